@@ -1,0 +1,9 @@
+/* Users' shared buffers: ranges of the arena that peers may read directly. Thread-safe. */
+#pragma once
+
+#include "shmem/placement.h"
+
+/* The arena must be open. `limit` is for all live buffers together. */
+corale_status buffer_alloc(size_t bytes, size_t limit, struct placement placement, bool huge_pages, void **buffer);
+/* False if `buffer` did not come from buffer_alloc. */
+bool buffer_free(void *buffer);

@@ -1,0 +1,81 @@
+/* A rank's control block for one lane, as it lies in shared memory, and the operations on it.
+ *
+ * Only its owner writes a mailbox, the bell aside. Two pairs of operations order everything:
+ *   post_publish -> post_arrived          whoever sees the sequence sees the post and its payload;
+ *   mailbox_release -> mailbox_released   an owner who sees a post released may overwrite it, since the
+ *                                         reader's loads came before its release store. */
+#pragma once
+
+#include "shmem/error.h"
+#include "shmem/wait.h"
+
+#include <stdalign.h>
+
+enum { SLOTS = 8, POST_BYTES = 15 * LINE, POST_HEADER = 32, INLINE_BYTES = POST_BYTES - POST_HEADER };
+
+/* A sequence is a call's number above a step's. It may wrap, so compare only with sequence_before. */
+#define SEQUENCE_CALL (UINT64_C(1) << 32)
+
+/* A post's place is PLACE_INLINE, or an offset in its writer's arena shifted left over this flag. */
+enum { PLACE_INLINE = 0, PLACE_LENT = 1 };
+
+struct post {
+    alignas(LINE) _Atomic uint64_t sequence;
+    uint64_t signature; /* with `bytes`, what call the writer is in */
+    uint64_t bytes;
+    uint64_t place;
+    char payload[INLINE_BYTES];
+};
+
+/* The call that a rank is stuck in. It is written only after a long wait. */
+struct notice {
+    _Atomic uint64_t sequence;
+    _Atomic uint64_t signature;
+    _Atomic uint64_t bytes;
+};
+
+struct mailbox {
+    alignas(LINE) _Atomic uint64_t released; /* the owner will read no post of an earlier sequence */
+    alignas(LINE) bell_t bell;
+    _Atomic uint64_t lease; /* changes when the owner closes the lane, and never changes back */
+    struct notice notice;
+    alignas(LINE) _Atomic int fault; /* a corale_status; set once, after the text */
+    char fault_text[ERROR_TEXT_BYTES];
+    struct post posts[SLOTS];
+};
+
+_Static_assert(sizeof(struct post) == POST_BYTES && sizeof(struct mailbox) == (size_t)8 * KIB, "no slack");
+_Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics must work between processes");
+
+INLINE bool sequence_before(uint64_t earlier, uint64_t later)
+{
+    return (int64_t)(earlier - later) < 0;
+}
+
+/* Consecutive steps take consecutive slots, and so do the first steps of any SLOTS calls in a row. */
+INLINE unsigned slot_of(uint64_t sequence)
+{
+    return (unsigned)((sequence / SEQUENCE_CALL * 3 + sequence) % SLOTS);
+}
+
+INLINE void post_publish(struct mailbox *box, struct post *post, uint64_t sequence)
+{
+    atomic_store_explicit(&post->sequence, sequence, memory_order_release);
+    bell_ring(&box->bell);
+}
+
+INLINE bool post_arrived(const struct post *post, uint64_t sequence)
+{
+    return atomic_load_explicit(&post->sequence, memory_order_acquire) == sequence;
+}
+
+INLINE void mailbox_release(struct mailbox *box, uint64_t sequence)
+{
+    atomic_store_explicit(&box->released, sequence, memory_order_release);
+    bell_ring(&box->bell);
+}
+
+INLINE uint64_t mailbox_released(const struct mailbox *box)
+{
+    return atomic_load_explicit(&box->released, memory_order_acquire);
+}

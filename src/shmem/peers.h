@@ -1,0 +1,19 @@
+/* Other processes' arenas, each mapped once however many teams share it. Thread-safe. */
+#pragma once
+
+#include "shmem/segment.h"
+
+#include <urcu/list.h>
+
+struct peer {
+    char *base;
+    struct segment_address address;
+    _Atomic int users; /* negative once it is being unmapped */
+    struct cds_list_head link;
+};
+
+corale_status peer_acquire(const struct segment_address *address, struct peer **peer);
+/* The mapping stays for the next team, until its owner has died. */
+void peer_release(struct peer *peer);
+/* Unmaps the unused arenas of dead processes. It looks only when the table has grown enough to pay for it. */
+void peers_sweep(void);

@@ -1,0 +1,31 @@
+/* What Linux says about this process and about others. */
+#pragma once
+
+#include "shmem/base.h"
+
+/* The start time tells a process from a later one with its id. */
+struct process {
+    int32_t pid;
+    uint32_t started;
+};
+
+struct identity {
+    struct process process;
+    uint64_t machine; /* equal among processes that run on one kernel */
+    uint64_t node;    /* equal among processes that can open each other's arenas */
+};
+
+struct identity process_identity(void);
+
+/* A stopped process lives; a zombie does not. In doubt, it lives. */
+bool process_lives(struct process process);
+
+struct affinity {
+    uint64_t digest;
+    int32_t cpus;
+};
+
+struct affinity process_affinity(void);
+
+/* The tightest CPU quota of this process's cgroups, in CPUs. 0 if there is none. */
+double process_cpu_quota(void);

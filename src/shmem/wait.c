@@ -1,0 +1,75 @@
+#include "shmem/wait.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define YIELD_AFTER (50 * MICROSECOND)
+#define SLEEP_AFTER (5 * MILLISECOND) /* waking costs tens of microseconds: about 1% of such a wait */
+#define SLEEP_AFTER_UNDER_QUOTA (20 * MICROSECOND)
+#define NAP (400 * MICROSECOND)
+#define STAY_FOR_HOST (300 * MICROSECOND)
+#define HOST_WORK (2 * MICROSECOND)
+
+void bell_wake(bell_t *bell)
+{
+    atomic_store_explicit(bell, 0, memory_order_relaxed);
+    syscall(SYS_futex, bell, FUTEX_WAKE, INT_MAX);
+}
+
+static void nap(bell_t *bell)
+{
+    bell_t silent = 1;
+    struct timespec limit = {.tv_nsec = NAP};
+    syscall(SYS_futex, bell ? bell : &silent, FUTEX_WAIT, 1, &limit);
+}
+
+/* No host says whether its progress did anything, but copying a fragment takes longer than finding nothing
+ * to do. */
+static bool host_is_working(struct waiter *waiter, const struct manners *manners)
+{
+    if (!manners->progress)
+        return false;
+    uint64_t start = clock_ns(CLOCK_MONOTONIC);
+    manners->progress(manners->context);
+    uint64_t took = clock_ns(CLOCK_MONOTONIC) - start;
+    if (!waiter->idle_progress || took < waiter->idle_progress)
+        waiter->idle_progress = took;
+    return took > 2 * waiter->idle_progress + HOST_WORK;
+}
+
+void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *bell)
+{
+    if (waiter->armed) {
+        waiter->armed = false;
+        nap(bell);
+        if (manners->progress) /* untimed, as it runs in cold caches */
+            manners->progress(manners->context);
+    }
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (!waiter->since) {
+        waiter->since = now;
+        waiter->sleep_at = now + (manners->crowding == CROWDING_QUOTA ? SLEEP_AFTER_UNDER_QUOTA : SLEEP_AFTER);
+    }
+    if (host_is_working(waiter, manners) && waiter->sleep_at < now + STAY_FOR_HOST)
+        waiter->sleep_at = clock_ns(CLOCK_MONOTONIC) + STAY_FOR_HOST;
+
+    if (now >= waiter->sleep_at) {
+        /* The caller polls once more between the arming and the nap. */
+        waiter->armed = true;
+        if (bell)
+            atomic_store(bell, 1);
+    } else if (manners->crowding != CROWDING_NONE || now - waiter->since >= YIELD_AFTER) {
+        sched_yield();
+    }
+}
+
+void waiter_give_way(const struct manners *manners)
+{
+    if (manners->progress)
+        manners->progress(manners->context);
+    if (manners->crowding != CROWDING_NONE)
+        sched_yield();
+}

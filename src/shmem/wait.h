@@ -1,0 +1,55 @@
+/* The escalating wait: spin, drive the host, yield, sleep. */
+#pragma once
+
+#include "shmem/base.h"
+
+/* A sleeper sets the bell of the rank that it waits for. The owner reads it without a fence and may just
+ * miss it; that costs one nap, since every sleep is short. */
+typedef _Atomic uint32_t bell_t;
+
+void bell_wake(bell_t *bell) PRIVATE_API(bell_wake);
+
+INLINE void bell_ring(bell_t *bell)
+{
+    if (UNLIKELY(atomic_load_explicit(bell, memory_order_relaxed)))
+        bell_wake(bell);
+}
+
+enum crowding {
+    CROWDING_NONE,
+    CROWDING_CPUS,  /* more ranks than CPUs: spinning keeps a peer from running */
+    CROWDING_QUOTA, /* more ranks than a cgroup pays for: even yielding spends the peers' time */
+};
+
+struct manners {
+    enum crowding crowding;
+    void (*progress)(void *context); /* the host's; may be NULL */
+    void *context;
+};
+
+/* All zeros starts a wait. */
+struct waiter {
+    unsigned polls;
+    bool armed;
+    uint64_t since;
+    uint64_t sleep_at;
+    uint64_t idle_progress; /* the shortest that the host's progress has taken */
+};
+
+/* Call after a failed poll. True: poll again at once. False: do other work, then waiter_rest. */
+INLINE bool waiter_spin(struct waiter *waiter, const struct manners *manners)
+{
+    enum { EAGER_POLLS = 256, POLLS_PER_REST = 32 };
+    if (manners->crowding != CROWDING_NONE || waiter->armed)
+        return false;
+    if (++waiter->polls < EAGER_POLLS)
+        return true;
+    cpu_relax();
+    return waiter->polls % POLLS_PER_REST != 0;
+}
+
+/* Returns within a fraction of a millisecond, or sooner if `bell`, which may be NULL, rings. */
+void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *bell);
+
+/* For a caller that polls instead of waiting: drives the host, and yields if the CPUs are crowded. */
+void waiter_give_way(const struct manners *manners);
