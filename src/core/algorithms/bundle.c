@@ -1,0 +1,122 @@
+/* Reduce-scatter and alltoall in rounds. In each, a rank posts one bundle with a piece of every block, and
+ * takes its own piece out of every bundle: one post, where a pairwise exchange needs one per rank. */
+#include "core/verbs.h"
+
+static bool is_reduction(const struct call *call)
+{
+    return call->collective != CORALE_ALLTOALL;
+}
+
+static size_t block_bytes(const struct call *call, int rank)
+{
+    if (call->collective == CORALE_REDUCE_SCATTER)
+        return (size_t)number_at(call->recv.counts, rank) * call->reducer.type->size;
+    return is_reduction(call) ? call->out.bytes : call->bytes;
+}
+
+static size_t piece_bytes(const struct call *call, int rank)
+{
+    size_t bytes = block_bytes(call, rank);
+    return min_size(call->at.segment, bytes - min_size(bytes, call->at.offset));
+}
+
+/* A bundle has no piece for its writer. */
+static size_t place_in_bundle(const struct call *call, int writer, int reader)
+{
+    return (size_t)(reader - (reader > writer)) * call->at.segment;
+}
+
+static size_t bundle_bytes(const struct call *call)
+{
+    return (size_t)(call->lane->size - 1) * call->at.segment;
+}
+
+static bool post_bundle(struct call *call)
+{
+    const struct lane *lane = call->lane;
+    const struct progress *at = &call->at;
+    if (!call->in.type && can_lend(call, call->in.base, bundle_bytes(call))) {
+        if (!claim_lent(call, at->step, call->in.base))
+            return false;
+    } else {
+        char *payload = claim(call, at->step, bundle_bytes(call));
+        if (!payload)
+            return false;
+        size_t start = at->offset;
+        for (int rank = 0; rank < lane->size; start += block_bytes(call, rank++))
+            if (rank != lane->rank)
+                fill(payload + place_in_bundle(call, lane->rank, rank), &call->in, start, piece_bytes(call, rank));
+    }
+    publish(call, at->step, to_everyone(call));
+    return true;
+}
+
+static bool take_pieces(struct call *call)
+{
+    struct lane *lane = call->lane;
+    const struct progress *at = &call->at;
+    size_t own_start = call->out_start + at->offset;
+    size_t bytes = piece_bytes(call, lane->rank);
+    if (!receive_from_all(call, NULL, lane->size, at->step, bundle_bytes(call)))
+        return false;
+    for (int rank = 0; rank < lane->size; rank++)
+        if (rank != lane->rank)
+            lane->sources[rank] += was_lent(call, rank, at->step) ? own_start : place_in_bundle(call, rank, lane->rank);
+    lane->sources[lane->rank] = operand(call, own_start, bytes);
+
+    if (!is_reduction(call)) {
+        for (int rank = 0; rank < lane->size; rank++) {
+            struct block block = side_block(call, &call->recv, rank);
+            if (rank != lane->rank || !call->in_place)
+                block_write(&block, at->offset, bytes, lane->sources[rank]);
+        }
+    } else if (bytes) {
+        /* In place, the result may overlap the operand at another offset. */
+        bool direct = !call->out.type && !call->in_place;
+        char *result = direct ? call->out.base + at->offset : lane->scratch;
+        if (!fold(call, result, lane->size, bytes))
+            return false;
+        if (!direct)
+            block_write(&call->out, at->offset, bytes, result);
+    }
+    settle(call, at->step);
+    release(call, at->step);
+    return true;
+}
+
+static void plan_rounds(struct call *call)
+{
+    const struct lane *lane = call->lane;
+    struct progress *at = &call->at;
+    if (!is_reduction(call)) {
+        call->in = block_of(call->send.base, call->send.count * (size_t)lane->size, call->send.type);
+        call->out_start = call->bytes * (size_t)lane->rank;
+    }
+    at->length = block_bytes(call, 0);
+    for (int rank = 1; call->collective == CORALE_REDUCE_SCATTER && rank < lane->size; rank++)
+        at->length = max_size(at->length, block_bytes(call, rank));
+    at->segment = at->length;
+    if (bundle_bytes(call) > lane->chunk) {
+        size_t room = lane->chunk / (size_t)(lane->size - 1);
+        size_t lines = room >= LINE + call->reducer.element ? room - room % LINE : room;
+        at->segment = reducer_elements(&call->reducer, lines) * call->reducer.element;
+    }
+}
+
+static bool step(struct call *call)
+{
+    struct progress *at = &call->at;
+    BEGIN(call);
+    for (plan_rounds(call); at->offset < at->length; at->offset += at->segment, at->step++) {
+        AWAIT(call, post_bundle(call));
+        AWAIT(call, take_pieces(call));
+    }
+    END(call);
+}
+
+static bool fits(const struct shape *shape)
+{
+    return shape->element * (shape->ranks - 1) <= shape->chunk;
+}
+
+const struct algorithm algorithm_bundle = {"bundle", REDUCE_SCATTERS | ONLY(CORALE_ALLTOALL), step, fits};

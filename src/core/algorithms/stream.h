@@ -1,0 +1,42 @@
+/* A block that goes straight from one rank to others, piece by piece. Only its two ends know its size. */
+#pragma once
+
+#include "core/verbs.h"
+
+struct piece {
+    size_t offset;
+    size_t bytes; /* 0 past the block's end */
+    bool more;
+};
+
+INLINE struct piece piece_of(const struct call *call, const struct block *block, size_t number)
+{
+    size_t size = piece_size(call->lane, block->bytes);
+    size_t offset = min_size(number * size, block->bytes);
+    return (struct piece){offset, min_size(size, block->bytes - offset), block->bytes - offset > size};
+}
+
+INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,
+                       struct readers readers)
+{
+    struct piece piece = piece_of(call, from, number);
+    return !piece.bytes || send_part(call, step, from, piece.offset, piece.bytes, from->bytes, readers);
+}
+
+INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct block *to, size_t number)
+{
+    struct piece piece = piece_of(call, to, number);
+    if (!piece.bytes)
+        return true;
+    const char *payload = receive_part(call, rank, step, piece.bytes, to->bytes);
+    if (payload)
+        block_write(to, piece.offset, piece.bytes, payload);
+    return payload != NULL;
+}
+
+/* This rank's own block keeps pace with the others, filling the time in which they are not ready. */
+INLINE void stream_locally(const struct call *call, const struct block *to, const struct block *from, size_t number)
+{
+    struct piece piece = piece_of(call, to, number);
+    block_copy(to, from, piece.offset, piece.bytes);
+}

@@ -1,0 +1,114 @@
+/* One collective call on one rank: what was asked, and how far it has come. Every entry point fills in
+ * the first part, then calls call_measure, and runs or queues the call. */
+#pragma once
+
+#include "core/choice.h"
+#include "core/reducer.h"
+
+struct lane;
+
+/* A caller's array, of int or of a 64-bit type. */
+struct numbers {
+    const void *at;
+    bool wide;
+};
+
+INLINE ptrdiff_t number_at(struct numbers numbers, int index)
+{
+    return numbers.wide ? ((const ptrdiff_t *)numbers.at)[index] : ((const int *)numbers.at)[index];
+}
+
+/* As corale_buffer. The arrays are read only where has_counts(), and `types` only by alltoallw. */
+struct side {
+    const void *base;
+    const corale_type *type;
+    size_t count;
+    struct numbers counts;
+    struct numbers offsets;
+    const corale_type *const *types;
+};
+
+/* The place of a sender, or of a receiver, in a pairwise exchange. */
+struct turn {
+    size_t piece;
+    int round;
+};
+
+/* What a step function keeps while it waits. The first four start at zero. */
+struct progress {
+    int resume;    /* see AWAIT */
+    int received;  /* sources heard from in this step */
+    uint64_t step; /* numbers the call's posts; the two ends of a post agree on it */
+    size_t offset; /* of the current segment */
+    size_t length;
+    size_t segment;
+    const char *piece; /* the segment of this rank's operand */
+    char *result;
+    const struct family *family;
+    int index;
+    bool more;
+    size_t cursor;
+    struct turn giving, taking;
+};
+
+enum phase { PHASE_OPENING, PHASE_RUNNING, PHASE_LENDING };
+
+struct call {
+    corale_collective collective;
+    int root; /* 0 where there is none; -1 in the bcast that announces it */
+    bool in_place;
+    struct side send, recv; /* see uses_send and uses_recv; an in-place call's other side is not read */
+    struct reducer reducer; /* the caller sets `op` */
+
+    /* Set by call_measure. */
+    size_t bytes;     /* the vector of a bcast or reduction, one block of the even BLOCKWISE, else 0 */
+    struct block in;  /* this rank's operand, or its block of a gather */
+    struct block out; /* where its result, or its block of a scatter, goes */
+    size_t out_start; /* where `out` begins in the reduced vector */
+    uint64_t signature;
+
+    struct lane *lane;
+    const struct algorithm *algorithm;
+    enum phase phase;
+    bool inner; /* it runs inside another call of the lane, and posts under that call's signature */
+    bool lends; /* peers may read the user's shared buffers directly */
+    bool lent;
+    struct progress at;
+    corale_type widened;
+};
+
+/* The block for `rank` of a side that has one for each. */
+INLINE struct block side_block(const struct call *call, const struct side *side, int rank)
+{
+    if (!has_counts(call->collective))
+        return block_of(displace(side->base, (ptrdiff_t)side->count * rank * side->type->extent), side->count,
+                        side->type);
+    size_t count = (size_t)number_at(side->counts, rank);
+    if (count == 0)
+        return block_of_bytes(NULL, 0);
+    ptrdiff_t offset = number_at(side->offsets, rank);
+    if (call->collective == CORALE_ALLTOALLW)
+        return block_of(displace(side->base, offset), count, side->types[rank]);
+    return block_of(displace(side->base, offset * side->type->extent), count, side->type);
+}
+
+/* Fills in a call on plain bytes: a bcast of `recv`, or a collective with `bytes` in each block. */
+INLINE void call_on_bytes(struct call *call, corale_collective collective, const void *send, void *recv, size_t bytes,
+                          int root)
+{
+    call->collective = collective;
+    call->root = root;
+    call->in_place = false;
+    call->send = (struct side){.base = send, .type = CORALE_BYTE, .count = bytes};
+    call->recv = (struct side){.base = recv, .type = CORALE_BYTE, .count = bytes};
+}
+
+/* A call with nothing to move takes no sequence number and need not be run: hosts drop some of these
+ * before corale sees them. */
+INLINE bool call_is_empty(const struct call *call)
+{
+    return call->bytes == 0 && !is_one_of(call->collective, UNEVEN | ONLY(CORALE_BARRIER));
+}
+
+/* Writes "allreduce(sum, 8 bytes)" or the like. */
+void signature_describe(uint64_t signature, uint64_t bytes, char *text, size_t room);

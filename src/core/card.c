@@ -1,0 +1,105 @@
+#include "core/card.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Atomic int crowding_so_far;
+
+void card_fill(struct card *card, int rank)
+{
+    struct identity identity = process_identity();
+    memset(card, 0, sizeof *card); /* the padding travels too */
+    snprintf(card->version, sizeof card->version, "%s", corale_version());
+    memcpy(card->settings, settings_get()->digests, sizeof card->settings);
+    card->crowding = (uint8_t)crowding_so_far;
+    card->numa_node = placement_local_node();
+    card->seat = topology_own_seat(rank);
+    struct affinity affinity = process_affinity();
+    card->affinity.digest = affinity.digest;
+    card->affinity.cpus = affinity.cpus;
+    card->cpu_quota = (float)process_cpu_quota();
+    card->machine = identity.machine;
+    card->node = identity.node;
+}
+
+corale_status blame_rank(corale_status status, int rank)
+{
+    const char *what = status == CORALE_ERR_SETTING       ? "has a bad setting"
+                       : status == CORALE_ERR_UNREACHABLE ? "cannot open another rank's shared memory"
+                       : status == CORALE_ERR_UNSUPPORTED ? "declined"
+                                                          : "is out of memory or descriptors";
+    return FAIL(status, "rank %d %s", rank, what);
+}
+
+corale_status cards_check(const struct card *cards, int size, int rank, const char *cause)
+{
+    int length = sizeof cards->version;
+    for (int other = 1; other < size; other++)
+        if (memcmp(cards[other].version, cards[0].version, sizeof cards->version) != 0)
+            return FAIL(CORALE_ERR_MISMATCH, "rank 0 runs corale %.*s, but rank %d runs corale %.*s", length,
+                        cards[0].version, other, length, cards[other].version);
+    for (int other = 0; other < size; other++) {
+        corale_status status = cards[other].status;
+        if (status != CORALE_OK)
+            return cards[rank].status == status ? FAIL(status, "%s", cause) : blame_rank(status, other);
+    }
+    for (int other = 1; other < size; other++)
+        for (int i = 0; i < MAX_AGREED_SETTINGS; i++)
+            if (cards[other].settings[i] != cards[0].settings[i])
+                return FAIL(CORALE_ERR_MISMATCH, "ranks 0 and %d differ in the setting `%s`", other,
+                            settings_agreed_name(i));
+    return CORALE_OK;
+}
+
+static enum crowding crowding_of(const struct card *cards, int size, const struct card *card)
+{
+    int neighbours = 0;
+    int rivals = 0; /* with the same affinity mask */
+    for (const struct card *other = cards; other < cards + size; other++)
+        if (other->machine == card->machine) {
+            neighbours++;
+            rivals += other->affinity.digest == card->affinity.digest;
+        }
+    /* The CPUs that the neighbours can use at once, if all are bound like this one. */
+    int cpus = card->affinity.cpus * neighbours / rivals;
+    if (card->cpu_quota > 0 && card->cpu_quota < (float)(cpus < neighbours ? cpus : neighbours))
+        return CROWDING_QUOTA;
+    return rivals > card->affinity.cpus ? CROWDING_CPUS : (enum crowding)card->crowding;
+}
+
+enum crowding cards_crowding(const struct card *cards, int size, int rank)
+{
+    size_t setting = settings_get()->crowded;
+    if (setting != ANSWER_AUTO)
+        return setting == ANSWER_YES ? CROWDING_CPUS : CROWDING_NONE;
+    enum crowding worst = CROWDING_NONE;
+    for (const struct card *card = cards; card < cards + size; card++) {
+        enum crowding crowding = card->machine == cards[rank].machine ? crowding_of(cards, size, card) : CROWDING_NONE;
+        worst = crowding > worst ? crowding : worst;
+    }
+    crowding_so_far = (int)worst;
+    return worst;
+}
+
+static int by_node_then_rank(const void *left, const void *right, void *cards)
+{
+    uint64_t a = ((const struct card *)cards)[*(const int *)left].node;
+    uint64_t b = ((const struct card *)cards)[*(const int *)right].node;
+    return a != b ? (a < b ? -1 : 1) : *(const int *)left - *(const int *)right;
+}
+
+int cards_number_nodes(const struct card *cards, int size, int *node_of)
+{
+    int *sorted = node_of + size;
+    for (int rank = 0; rank < size; rank++)
+        sorted[rank] = rank;
+    qsort_r(sorted, (size_t)size, sizeof *sorted, by_node_then_rank, (void *)cards);
+    /* First each rank gets the lowest rank of its node, and then that rank's number. */
+    for (int i = 0; i < size; i++)
+        node_of[sorted[i]] =
+            i && cards[sorted[i]].node == cards[sorted[i - 1]].node ? node_of[sorted[i - 1]] : sorted[i];
+    int nodes = 0;
+    for (int rank = 0; rank < size; rank++)
+        node_of[rank] = node_of[rank] == rank ? nodes++ : node_of[node_of[rank]];
+    return nodes;
+}

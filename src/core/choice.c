@@ -1,0 +1,135 @@
+#include "core/choice.h"
+
+#include "core/settings.h"
+#include "shmem/error.h"
+
+#include <corale_lab.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ANY SIZE_MAX
+#define SYMMETRIC (ONLY(CORALE_BARRIER) | ONLY(CORALE_ALLREDUCE))
+
+extern const struct algorithm algorithm_bcast, algorithm_reduce_flat, algorithm_reduce_tree, algorithm_slices,
+    algorithm_bundle, algorithm_doubling, algorithm_collect, algorithm_deal, algorithm_gather_tree,
+    algorithm_scatter_tree;
+
+/* docs/performance.md gives the counts and measurements behind the limits. */
+/* clang-format off */
+static const struct rule table[] = {
+    /* collectives                                   ranks  bytes      algorithm               crowded only */
+    {ONLY(CORALE_BCAST),                             ANY,   ANY,       &algorithm_bcast,        false},
+    {SYMMETRIC,                                      64,    512,       &algorithm_reduce_flat,  true},
+    {SYMMETRIC,                                      4,     8192,      &algorithm_reduce_flat,  false},
+    {SYMMETRIC,                                      8,     512,       &algorithm_reduce_flat,  false},
+    {SYMMETRIC,                                      ANY,   4096,      &algorithm_reduce_tree,  false},
+    {ONLY(CORALE_REDUCE),                            3,     ANY,       &algorithm_reduce_tree,  false},
+    {ONLY(CORALE_REDUCE),                            ANY,   16384,     &algorithm_reduce_tree,  false},
+    {REDUCE_SCATTERS,                                16,    ANY,       &algorithm_bundle,       false},
+    {REDUCE_SCATTERS,                                ANY,   8192,      &algorithm_reduce_tree,  false},
+    {ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE) |
+     REDUCE_SCATTERS,                                ANY,   ANY,       &algorithm_slices,       false},
+    {SCANS,                                          ANY,   ANY,       &algorithm_doubling,     false},
+    {ONLY(CORALE_ALLGATHER),                         64,    ANY,       &algorithm_collect,      true},
+    {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   8,     ANY,       &algorithm_collect,      false},
+    {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   ANY,   256,       &algorithm_gather_tree,  false},
+    {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      false},
+    {ONLY(CORALE_SCATTER) | ONLY(CORALE_ALLTOALL),   3,     ANY,       &algorithm_deal,         false},
+    {ONLY(CORALE_SCATTER),                           ANY,   256,       &algorithm_scatter_tree, false},
+    {ONLY(CORALE_ALLTOALL),                          ANY,   4096,      &algorithm_bundle,       false},
+    {SCATTERS | ALLTOALLS,                           ANY,   ANY,       &algorithm_deal,         false},
+};
+/* clang-format on */
+
+/* The distinct algorithms of the table that serve any of `collectives`, by index; NULL past the last. */
+static const struct algorithm *algorithm_at(unsigned collectives, int index)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        const struct algorithm *algorithm = table[i].algorithm;
+        bool fresh = algorithm->collectives & collectives;
+        for (size_t earlier = 0; fresh && earlier < i; earlier++)
+            fresh = !(table[earlier].algorithm->collectives & collectives) ||
+                    strcmp(table[earlier].algorithm->name, algorithm->name) != 0;
+        if (fresh && index-- == 0)
+            return algorithm;
+    }
+    return NULL;
+}
+
+static const struct algorithm *find(const char *name, unsigned collectives)
+{
+    for (size_t i = 0; name && i < COUNT_OF(table); i++)
+        if ((table[i].algorithm->collectives & collectives) && strcasecmp(table[i].algorithm->name, name) == 0)
+            return table[i].algorithm;
+    return NULL;
+}
+
+const char *corale_algorithm_name(corale_collective collective, int index)
+{
+    const struct algorithm *algorithm =
+        (size_t)collective < CORALE_COLLECTIVES ? algorithm_at(ONLY(collective), index) : NULL;
+    return algorithm ? algorithm->name : NULL;
+}
+
+corale_status algorithm_named(const char *name, unsigned collectives, const struct algorithm **algorithm)
+{
+    if ((*algorithm = find(name, collectives)))
+        return CORALE_OK;
+    char known[128] = "";
+    const struct algorithm *other = NULL;
+    for (int i = 0; (other = algorithm_at(collectives, i)); i++)
+        snprintf(known + strlen(known), sizeof known - strlen(known), i ? "|%s" : "%s", other->name);
+    return FAIL(CORALE_ERR_SETTING, "algorithm '%.40s' is not one of %s", name, known);
+}
+
+uint64_t rules_digest(struct rules rules)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < rules.count; i++) {
+        const struct rule *rule = &rules.at[i];
+        size_t numbers[] = {rule->collectives, rule->max_ranks, rule->max_bytes};
+        hash = hash_bytes(hash, numbers, sizeof numbers);
+        hash = hash_bytes(hash, rule->algorithm->name, strlen(rule->algorithm->name));
+    }
+    return hash;
+}
+
+/* With `choices` NULL, it only counts the options. */
+static size_t list_options(struct choices *choices, size_t ranks, bool crowded)
+{
+    const struct settings *settings = settings_get();
+    size_t count = 0;
+    for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++) {
+        struct rule forced = {ONLY(collective), ANY, ANY, find(settings->algorithm, ONLY(collective)), false};
+        const struct {
+            const struct rule *at;
+            size_t count;
+        } sources[] = {{&forced, forced.algorithm != NULL},
+                       {settings->tuning.at, settings->tuning.count},
+                       {table, COUNT_OF(table)}};
+        if (choices)
+            choices->first[collective] = (uint16_t)count;
+        for (size_t source = 0; source < COUNT_OF(sources); source++)
+            for (size_t i = 0; i < sources[source].count; i++) {
+                const struct rule *rule = &sources[source].at[i];
+                if (!is_one_of(collective, rule->collectives) || ranks > rule->max_ranks ||
+                    (rule->crowded_only && !crowded))
+                    continue;
+                if (choices)
+                    choices->options[count] = (struct option){rule->max_bytes, rule->algorithm};
+                count++;
+            }
+    }
+    return count;
+}
+
+struct choices *choices_create(int ranks, bool crowded)
+{
+    size_t count = list_options(NULL, (size_t)ranks, crowded);
+    struct choices *choices = malloc(sizeof *choices + count * sizeof *choices->options);
+    if (choices)
+        list_options(choices, (size_t)ranks, crowded);
+    return choices;
+}

@@ -1,0 +1,65 @@
+/* Which algorithm serves a call. The choice rests only on what every rank knows. */
+#pragma once
+
+#include "core/collectives.h"
+
+struct call;
+
+struct shape {
+    size_t bytes;   /* see struct call */
+    size_t element; /* of a reduction */
+    size_t chunk;   /* the largest post */
+    size_t ranks;
+};
+
+struct algorithm {
+    const char *name;
+    unsigned collectives;
+    /* Does what it can without waiting. True once this rank's part is done. */
+    bool (*step)(struct call *call);
+    bool (*fits)(const struct shape *shape); /* NULL: always */
+};
+
+/* The first rule that matches, and whose algorithm fits, wins. */
+struct rule {
+    unsigned collectives;
+    size_t max_ranks;
+    size_t max_bytes;
+    const struct algorithm *algorithm;
+    bool crowded_only;
+};
+
+struct rules {
+    struct rule *at;
+    size_t count;
+};
+
+uint64_t rules_digest(struct rules rules);
+
+corale_status algorithm_named(const char *name, unsigned collectives, const struct algorithm **algorithm);
+
+/* The rules that apply to one team, by collective. Each collective's last option takes everything. */
+struct choices {
+    uint16_t first[CORALE_COLLECTIVES];
+    struct option {
+        size_t max_bytes;
+        const struct algorithm *algorithm;
+    } options[];
+};
+
+/* From the `algorithm` setting, the tuning file and the built-in table. Free it with free(). */
+struct choices *choices_create(int ranks, bool crowded);
+
+/* These are chosen by the nature of a call, not by the table. */
+extern const struct algorithm algorithm_alone, algorithm_announce, algorithm_relay;
+
+INLINE const struct algorithm *choose(const struct choices *choices, corale_collective collective,
+                                      const struct shape *shape)
+{
+    if (UNLIKELY(shape->element > shape->chunk))
+        return &algorithm_relay;
+    const struct option *option = &choices->options[choices->first[collective]];
+    while (shape->bytes > option->max_bytes || (option->algorithm->fits && !option->algorithm->fits(shape)))
+        option++;
+    return option->algorithm;
+}

@@ -1,0 +1,222 @@
+#include "core/form.h"
+
+#include "core/card.h"
+#include "shmem/arena.h"
+
+#include <corale_lab.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Up to this size, a failure to allocate cannot keep a rank out of the exchange. */
+enum { CARDS_ON_STACK = 64 };
+
+struct draft {
+    const corale_host *host;
+    const struct segment *arena;
+    struct pooled *controls[STANDING_LANES]; /* until a lane takes them over */
+    struct card *cards;
+    struct nodes nodes;
+    corale_team *team;
+};
+
+static _Atomic int latest_reader_node = -1;
+
+int form_reader_node(void)
+{
+    int node = latest_reader_node;
+    return node < 0 ? placement_local_node() : node;
+}
+
+corale_status form_open_arena(const struct segment **arena)
+{
+    const struct settings *settings = settings_get();
+    return arena_open(settings->memory + settings->shared_limit, settings->memory, arena);
+}
+
+static corale_status exchange(const corale_host *host, const void *mine, void *all, size_t bytes)
+{
+    int code = host->allgather(host->context, mine, all, bytes);
+    return code == 0 ? CORALE_OK : FAIL(CORALE_ERR_HOST, "the host's allgather failed with %d", code);
+}
+
+/* Everyone gets the first failure. A rank that failed in the same way keeps its own message. */
+static corale_status vote(const corale_host *host, corale_status own)
+{
+    uint8_t ballot = (uint8_t)own;
+    uint8_t ballots[host->size];
+    corale_status status = exchange(host, &ballot, ballots, sizeof ballot);
+    for (int rank = 0; status == CORALE_OK && rank < host->size; rank++)
+        if (ballots[rank] != CORALE_OK)
+            status = ballots[rank] == own ? own : blame_rank(ballots[rank], rank);
+    return status;
+}
+
+static corale_status prepare(struct draft *draft, struct card *card)
+{
+    const struct settings *settings = settings_get();
+    struct placement control = settings_placement(settings->control_placement, card->numa_node);
+    corale_status status = corale_settings_check();
+    if (status == CORALE_OK && (status = placement_check(control)) != CORALE_OK)
+        return FAIL(status, "setting control_placement: %s", corale_error());
+    if (status == CORALE_OK &&
+        (status = placement_check(settings_placement(settings->data_placement, card->numa_node))) != CORALE_OK)
+        return FAIL(status, "setting data_placement: %s", corale_error());
+    if (status != CORALE_OK || (status = form_open_arena(&draft->arena)) != CORALE_OK)
+        return status;
+    card->arena.owner = draft->arena->address.owner;
+    card->arena.nonce = draft->arena->address.nonce;
+    card->arena.span = draft->arena->address.span;
+    card->arena.descriptor = draft->arena->address.descriptor;
+    for (int i = 0; i < STANDING_LANES; i++) {
+        if ((status = lane_take_control(settings->memory, control, &draft->controls[i])) != CORALE_OK)
+            return status;
+        card->lanes[i] =
+            (struct lane_address){(uint64_t)(draft->controls[i]->start - draft->arena->base), lane_new_lease()};
+    }
+    return CORALE_OK;
+}
+
+/* The rank that reads this one most: its parent on the way up, or for the head its first child. */
+static int main_reader(const struct tree *tree)
+{
+    for (const struct tier *tier = tree->tier; tier < tree->tier + tree->tiers; tier++)
+        if (tier->own > 0)
+            return tree->rank_at[tier->bounds[0]];
+    return tree->rank_at[1];
+}
+
+static corale_status open_lanes(struct draft *draft)
+{
+    const struct settings *settings = settings_get();
+    corale_team *team = draft->team;
+    const struct card *own = &draft->cards[draft->host->rank];
+    int reader_node = draft->cards[team->names[main_reader(team->fan_in)]].numa_node;
+    latest_reader_node = reader_node;
+    team->arena = draft->arena->base;
+    team->arena_span = draft->arena->address.span;
+    team->control_placement = settings_placement(settings->control_placement, reader_node);
+    team->data_placement = settings_placement(settings->data_placement, reader_node);
+
+    struct lane **lanes[STANDING_LANES] = {&team->blocking, &team->queued};
+    for (int i = 0; i < STANDING_LANES; i++) {
+        corale_status status = pool_move(draft->controls[i], team->control_placement);
+        if (status != CORALE_OK)
+            return status;
+        *lanes[i] = lane_create(team, draft->controls[i], own->lanes[i].lease);
+        draft->controls[i] = NULL;
+        if (!*lanes[i])
+            return FAIL(CORALE_ERR_RESOURCE, "out of memory");
+        for (int rank = 0; rank < team->size; rank++) {
+            const struct card *card = &draft->cards[team->names[rank]];
+            struct peer *peer = NULL;
+            if (card->arena.nonce != own->arena.nonce && (status = peer_acquire(&card->arena, &peer)) != CORALE_OK)
+                return process_lives(card->arena.owner)
+                           ? FAIL(status, "cannot reach rank %d: %s", team->names[rank], corale_error())
+                           : FAIL(CORALE_ERR_PEER_LOST, "rank %d died while the team was forming", team->names[rank]);
+            lane_connect(*lanes[i], rank, peer, card->lanes[i]);
+        }
+    }
+    return CORALE_OK;
+}
+
+static corale_status assemble(struct draft *draft)
+{
+    const corale_host *host = draft->host;
+    int *node_of = draft->nodes.node_of = malloc(2 * (size_t)host->size * sizeof *node_of);
+    if (!node_of)
+        return FAIL(CORALE_ERR_RESOURCE, "out of memory");
+    draft->nodes.count = cards_number_nodes(draft->cards, host->size, node_of);
+    int rank = 0;
+    int size = 1;
+    for (int other = 0; other < host->size; other++)
+        if (other != host->rank && node_of[other] == node_of[host->rank]) {
+            rank += other < host->rank;
+            size++;
+        }
+
+    struct manners manners = {cards_crowding(draft->cards, host->size, host->rank), host->progress, host->context};
+    corale_team *team = draft->team = size == 1 ? team_create_bare(0, 1, manners) : team_allocate(rank, size, manners);
+    struct seat *seats = malloc((size_t)size * sizeof *seats);
+    bool planned = team && seats && (team->names = calloc((size_t)size, sizeof *team->names));
+    for (int other = 0, member = 0; planned && other < host->size; other++)
+        if (node_of[other] == node_of[host->rank]) {
+            seats[member] = draft->cards[other].seat;
+            team->names[member++] = other;
+        }
+    planned = planned && (size == 1 || team_plan(team, seats));
+    free(seats);
+    return !planned ? FAIL(CORALE_ERR_RESOURCE, "out of memory") : size == 1 ? CORALE_OK : open_lanes(draft);
+}
+
+static corale_status require_one_node(const struct draft *draft)
+{
+    for (int rank = 1; rank < draft->host->size; rank++)
+        if (draft->cards[rank].node != draft->cards[0].node)
+            return FAIL(CORALE_ERR_UNREACHABLE,
+                        "ranks 0 and %d cannot share memory: they differ in host, user or PID namespace, "
+                        "or one is not dumpable",
+                        rank);
+    return CORALE_OK;
+}
+
+static corale_status negotiate(struct draft *draft, const char *refusal, bool one_node)
+{
+    const corale_host *host = draft->host;
+    struct card card;
+    char cause[ERROR_TEXT_BYTES] = "";
+    card_fill(&card, host->rank);
+    card.status = (uint8_t)(refusal ? FAIL(CORALE_ERR_UNSUPPORTED, "%s", refusal) : prepare(draft, &card));
+    if (card.status != CORALE_OK)
+        snprintf(cause, sizeof cause, "%s", corale_error());
+
+    corale_status status = exchange(host, &card, draft->cards, sizeof card);
+    if (status == CORALE_OK)
+        status = cards_check(draft->cards, host->size, host->rank, cause);
+    if (status == CORALE_OK && one_node)
+        status = require_one_node(draft);
+    return status != CORALE_OK ? status : vote(host, assemble(draft));
+}
+
+corale_status team_form(const corale_host *host, const char *refusal, struct nodes *nodes, corale_team **team)
+{
+    struct card few[CARDS_ON_STACK];
+    struct draft draft = {.host = host, .cards = few};
+    corale_status status = CORALE_OK;
+    if (host->size > MAX_TEAM_SIZE)
+        return FAIL(CORALE_ERR_RESOURCE, "a team has at most %d ranks, not %d", MAX_TEAM_SIZE, host->size);
+    if (host->size > CARDS_ON_STACK) {
+        draft.cards = malloc((size_t)host->size * sizeof *draft.cards);
+        status = vote(host, draft.cards ? CORALE_OK : FAIL(CORALE_ERR_RESOURCE, "out of memory"));
+    }
+    if (status == CORALE_OK)
+        status = negotiate(&draft, refusal, !nodes);
+
+    for (int i = 0; i < STANDING_LANES; i++)
+        if (draft.controls[i])
+            pool_give_control(draft.controls[i]);
+    if (draft.cards != few)
+        free(draft.cards);
+    if (status == CORALE_OK && nodes)
+        *nodes = draft.nodes;
+    else
+        free(draft.nodes.node_of);
+    if (status != CORALE_OK && draft.team)
+        team_release(draft.team);
+    *team = status == CORALE_OK ? draft.team : NULL;
+    peers_sweep();
+    return status;
+}
+
+corale_status corale_team_create(const corale_host *host, corale_team **team)
+{
+    if (!host || !team || !host->allgather)
+        return FAIL(CORALE_ERR_ARGUMENT, "corale_team_create: `%s` is NULL",
+                    !host   ? "host"
+                    : !team ? "team"
+                            : "allgather");
+    if (host->rank < 0 || host->rank >= host->size)
+        return FAIL(CORALE_ERR_ARGUMENT, "corale_team_create: there is no rank %d in a team of %d", host->rank,
+                    host->size);
+    return team_form(host, NULL, NULL, team);
+}

@@ -1,0 +1,149 @@
+/* A lane is a sequence of calls with its own mailbox on every member. This is one rank's private view. */
+#pragma once
+
+#include "core/team.h"
+#include "shmem/peers.h"
+#include "shmem/pool.h"
+
+/* Who may read a post: `count` ranks, or positions of `tree`, from `first`, `stride` apart. A count of
+ * READERS_CHILDREN means this rank's children in `tree` when `first` is the root. */
+struct readers {
+    const struct tree *tree;
+    int first;
+    int count;
+    int stride;
+};
+
+enum { READERS_CHILDREN = -1, NOBODY = -1 };
+
+/* A slot or ring buffer is held until its post's readers have released it. */
+struct hold {
+    uint64_t sequence;
+    struct readers readers;
+};
+
+struct link {
+    struct mailbox *box;
+    const char *arena;
+    uint64_t released; /* as far as this rank knows: a lower bound */
+    uint64_t lease;
+    struct peer *peer; /* NULL within this process */
+};
+
+struct kin {
+    const struct tree *tree;
+    struct family family;
+};
+
+enum { KIN_UP, KIN_DOWN, KIN_READERS, KINS };
+
+struct lane {
+    corale_team *team;
+    struct mailbox *box; /* NULL in a team of one, and in one that spans nodes */
+    struct lane *local;  /* the lane that waits: itself, or under a bridge the one on this node */
+    int rank;
+    int size;
+    uint64_t base;    /* the sequence of the current call's step 0 */
+    uint64_t settled; /* all members have released everything before this */
+    uint64_t signature;
+    uint64_t bytes;
+    size_t chunk;
+    uint64_t place; /* of the claimed post */
+    size_t warm;    /* how much of the next slot is worth fetching ahead */
+    struct link *links;
+    const char **sources; /* room for one operand per member */
+    char *scratch;        /* `chunk` private bytes */
+    const struct algorithm *last_algorithm;
+    struct hold slots[SLOTS];
+    struct kin kin[KINS];
+
+    struct pooled *ring;
+    unsigned next_buffer;
+    struct hold buffers[SLOTS];
+
+    /* What the current call waits for. Other threads may read the atomics. */
+    _Atomic unsigned moves; /* changes whenever it gets further */
+    _Atomic int awaited;    /* a rank, or NOBODY */
+    bool awaits_post;       /* rather than a release */
+    uint64_t awaited_sequence;
+    uint64_t end; /* a member that has released this has done its part */
+    struct {
+        unsigned moves;
+        int next_suspect;
+        uint64_t since, due;
+    } watch;
+
+    struct {
+        bool open;
+        uint64_t due; /* the sequence from which the next may be held */
+        uint64_t offered, agreed;
+        struct pooled *ring;
+        char *scratch;
+    } vote;
+    struct call aside; /* an inner call */
+    char *spare;       /* heap memory of the current call */
+
+    struct corale_request *first, *last; /* the queue */
+    struct lane *next;                   /* among lanes with a queue, and later among retired ones */
+    void *bridge_state;
+    struct pooled *control;
+    int still_open; /* once retired: the first member not yet seen closed */
+};
+
+/* What the other members need to find a mailbox. */
+struct lane_address {
+    uint64_t offset;
+    uint64_t lease;
+};
+
+corale_status lane_take_control(size_t memory, struct placement placement, struct pooled **control);
+uint64_t lane_new_lease(void);
+
+/* Takes over `control`, also when it fails. Without one, the lane has no mailbox. */
+struct lane *lane_create(corale_team *team, struct pooled *control, uint64_t lease);
+struct lane_address lane_address(const struct lane *lane);
+/* Takes over a use of `peer`. */
+void lane_connect(struct lane *lane, int rank, struct peer *peer, struct lane_address address);
+/* Local. The memory returns to the pool once every member has closed too. NULL is ignored. */
+void lane_close(struct lane *lane);
+/* Returns to the pool what closed lanes no longer need. */
+void lanes_reap(void);
+
+/* Forgets all posts so far, which everyone must have released. */
+void lane_reset(struct lane *lane);
+
+bool hold_released(struct lane *lane, struct hold *hold);
+
+INLINE bool hold_is_over(struct lane *lane, struct hold *hold)
+{
+    return sequence_before(hold->sequence, lane->settled) ||
+           (!hold->readers.tree && hold->readers.count == 1 &&
+            sequence_before(hold->sequence, lane->links[hold->readers.first].released)) ||
+           hold_released(lane, hold);
+}
+
+/* Whether every post of this rank has been released. */
+bool lane_is_drained(struct lane *lane);
+
+INLINE void lane_moved(struct lane *lane)
+{
+    atomic_store_explicit(&lane->moves, atomic_load_explicit(&lane->moves, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+INLINE void lane_awaits(struct lane *lane, int rank, bool post, uint64_t sequence)
+{
+    atomic_store_explicit(&lane->awaited, rank, memory_order_relaxed);
+    lane->awaits_post = post;
+    lane->awaited_sequence = sequence;
+}
+
+INLINE const struct family *lane_family(struct lane *lane, int which, const struct tree *tree, int root)
+{
+    struct kin *kin = &lane->kin[which];
+    if (kin->tree != tree || kin->family.root != root) {
+        kin->tree = tree;
+        tree_family(tree, root, &kin->family);
+    }
+    return &kin->family;
+}

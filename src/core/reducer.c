@@ -1,0 +1,84 @@
+#include "core/reducer.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+/* All sources pass over one batch while it is in the first-level cache. */
+enum { BATCH_BYTES = 4 * KIB };
+
+static void fold_builtin(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes)
+{
+    alignas(LINE) char partial[BATCH_BYTES];
+    size_t batch = reducer_elements(reducer, BATCH_BYTES) * reducer->element;
+    for (size_t at = 0; at < bytes; at += batch) {
+        size_t elements = reducer_elements(reducer, min_size(batch, bytes - at));
+        for (int i = 1; i < count; i++)
+            reducer->combine(i == count - 1 ? to + at : partial, i == 1 ? sources[0] + at : partial, sources[i] + at,
+                             elements);
+    }
+}
+
+static void fold_halves(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes)
+{
+    const struct half_kernels *convert = kernels_halves(reducer->kernels, reducer->type->basic);
+    combine_kernel *combine = reducer->kernels->combine[CORALE_BASIC_FLOAT][reducer->op.code];
+    alignas(LINE) char partial[BATCH_BYTES];
+    alignas(LINE) char operand[BATCH_BYTES];
+    for (size_t at = 0; at < bytes; at += BATCH_BYTES / 2) {
+        size_t elements = min_size(BATCH_BYTES / 2, bytes - at) / 2;
+        convert->widen(partial, sources[0] + at, elements);
+        for (int i = 1; i < count; i++) {
+            convert->widen(operand, sources[i] + at, elements);
+            combine(partial, partial, operand, elements);
+        }
+        convert->narrow(to + at, partial, elements);
+    }
+}
+
+/* The user's function wants elements as the type lays them out, and accumulates into its right operand. */
+static bool fold_user(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes)
+{
+    const corale_type *type = reducer->type;
+    size_t spacing = (size_t)labs(type->extent);
+    size_t footprint = (size_t)(type->high - type->low);
+    /* Elements that interleave or overlap go one by one. */
+    size_t batch = spacing >= footprint ? max_size(1, BATCH_BYTES / spacing) : 1;
+    size_t room = round_up((batch - 1) * spacing + footprint + LINE, LINE);
+    alignas(LINE) char small[2 * (BATCH_BYTES + LINE)];
+    char *space = 2 * room <= sizeof small ? small : aligned_alloc(LINE, 2 * room);
+    if (!space)
+        return false;
+    ptrdiff_t lowest = type->low + (type->extent < 0 ? (ptrdiff_t)(batch - 1) * type->extent : 0);
+    char *right = displace(space, -(lowest & -(ptrdiff_t)LINE)); /* as aligned as a buffer of the user's */
+    char *left = displace(right, (ptrdiff_t)room);
+
+    for (size_t at = 0; at < bytes; at += batch * type->size) {
+        size_t length = min_size(batch * type->size, bytes - at);
+        type_unpack(type, right, 0, length, sources[count - 1] + at);
+        for (int i = count - 2; i >= 0; i--) {
+            if (!type->dense)
+                type_unpack(type, left, 0, length, sources[i] + at);
+            reducer->op.function(type->dense ? displace(sources[i] + at, -type->low) : left, right,
+                                 reducer_elements(reducer, length), reducer->op.context);
+        }
+        type_pack(type, right, 0, length, to + at);
+    }
+    if (space != small)
+        free(space);
+    return true;
+}
+
+bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
+{
+    if (count == 1) {
+        if (to != sources[0])
+            copy_bytes(to, sources[0], bytes);
+    } else if (!reducer->combine) {
+        return fold_user(reducer, to, sources, count, bytes);
+    } else if (basic_is_half(reducer->type->basic)) {
+        fold_halves(reducer, to, sources, count, bytes);
+    } else {
+        fold_builtin(reducer, to, sources, count, bytes);
+    }
+    return true;
+}

@@ -1,0 +1,32 @@
+/* An op bound to a type: folds packed vectors. */
+#pragma once
+
+#include "core/kernels.h"
+#include "core/type.h"
+
+struct reducer {
+    combine_kernel *combine; /* NULL for a user op */
+    size_t element;          /* packed bytes; vectors split only at its multiples */
+    const corale_type *type;
+    const struct kernels *kernels;
+    corale_op op;
+};
+
+bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
+    PRIVATE_API(reducer_fold_any);
+
+INLINE size_t reducer_elements(const struct reducer *reducer, size_t bytes)
+{
+    size_t element = reducer->element;
+    return LIKELY((element & (element - 1)) == 0) ? bytes >> __builtin_ctzl(element) : bytes / element;
+}
+
+/* to = sources[0] op sources[1] op ..., in that order. `to` may be exactly one of the sources.
+ * False if a user op's working memory could not be had. */
+INLINE bool reducer_fold(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
+{
+    if (count != 2 || !reducer->combine)
+        return reducer_fold_any(reducer, to, sources, count, bytes);
+    reducer->combine(to, sources[0], sources[1], reducer_elements(reducer, bytes));
+    return true;
+}

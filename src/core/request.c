@@ -1,0 +1,151 @@
+#include "core/request.h"
+
+#include "core/drive.h"
+#include "core/watch.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool threaded = true;
+static bool entered; /* stands in for the lock with one thread: a host's progress may come back in here */
+static struct lane *_Atomic busy_lanes;
+
+static void forget_in_child(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    busy_lanes = NULL;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+void requests_set_threaded(bool several)
+{
+    if (threaded != several)
+        threaded = several;
+}
+
+INLINE bool try_enter(void)
+{
+    if (threaded)
+        return pthread_mutex_trylock(&lock) == 0;
+    return !entered && (entered = true);
+}
+
+INLINE void enter(void)
+{
+    if (threaded)
+        pthread_mutex_lock(&lock);
+    else
+        entered = true;
+}
+
+INLINE void leave(void)
+{
+    if (threaded)
+        pthread_mutex_unlock(&lock);
+    else
+        entered = false;
+}
+
+INLINE bool is_over(struct corale_request *request)
+{
+    const struct lane *lane = request->call.lane;
+    if (LIKELY(!lane_is_broken(lane)) && call_advance(&request->call)) {
+        request->status = CORALE_OK;
+        return true;
+    }
+    if (LIKELY(!lane_is_broken(lane)))
+        return false;
+    request->status = team_failure(lane->local->team);
+    return true;
+}
+
+INLINE void complete(struct corale_request *request)
+{
+    if (request->completed)
+        request->completed(request, request->status);
+    else
+        atomic_store_explicit(&request->running, false, memory_order_release);
+}
+
+void request_start(struct lane *lane, struct corale_request *request)
+{
+    call_begin(lane, &request->call, false);
+    request->next = NULL;
+    request->status = CORALE_OK;
+    atomic_store_explicit(&request->running, true, memory_order_relaxed);
+    enter();
+    if (call_is_empty(&request->call) || (!lane->first && is_over(request))) {
+        complete(request);
+    } else if (lane->first) {
+        lane->last = lane->last->next = request;
+    } else {
+        lane->last = lane->first = request;
+        lane->next = atomic_load_explicit(&busy_lanes, memory_order_relaxed);
+        atomic_store_explicit(&busy_lanes, lane, memory_order_relaxed);
+    }
+    leave();
+}
+
+bool requests_pending(void)
+{
+    return atomic_load_explicit(&busy_lanes, memory_order_relaxed) != NULL;
+}
+
+/* A lane is not touched after its last request completes: its owner may free it at once. */
+bool requests_advance(void)
+{
+    if (!requests_pending() || !try_enter())
+        return false;
+    bool moved = false;
+    struct lane *previous = NULL;
+    for (struct lane *lane = atomic_load_explicit(&busy_lanes, memory_order_relaxed); lane;) {
+        struct corale_request *request = lane->first;
+        struct lane *next = lane->next;
+        unsigned moves = atomic_load_explicit(&lane->local->moves, memory_order_relaxed);
+        if (!is_over(request)) {
+            moved |= moves != atomic_load_explicit(&lane->local->moves, memory_order_relaxed);
+            lane_watch(lane->local);
+            previous = lane;
+            lane = next;
+            continue;
+        }
+        if (!(lane->first = request->next)) {
+            if (previous)
+                previous->next = next;
+            else
+                atomic_store_explicit(&busy_lanes, next, memory_order_relaxed);
+            lane = next;
+        }
+        complete(request);
+        moved = true;
+    }
+    leave();
+    return moved;
+}
+
+void requests_wait(struct lane *lane, bool (*done)(const void *subject), const void *subject)
+{
+    struct waiter waiter = {0};
+    while (!done(subject))
+        if (requests_advance())
+            waiter = (struct waiter){0};
+        else if (!waiter_spin(&waiter, &lane->local->team->manners))
+            lane_rest(lane->local, &waiter);
+}
+
+static bool queue_is_empty(const void *lane)
+{
+    enter();
+    bool empty = !((const struct lane *)lane)->first;
+    leave();
+    return empty;
+}
+
+void requests_finish(struct lane *lane)
+{
+    requests_wait(lane, queue_is_empty, lane);
+}

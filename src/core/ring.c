@@ -1,0 +1,56 @@
+#include "core/ring.h"
+
+#include "core/drive.h"
+#include "core/measure.h"
+
+#include <stdlib.h>
+
+enum { CALLS_BETWEEN_VOTES = 32 };
+
+static void open_vote(struct lane *lane)
+{
+    const corale_team *team = lane->team;
+    lanes_reap();
+    struct pooled *ring = pool_take_ring(lane->chunk * SLOTS, team->chunk * SLOTS, team->memory, team->data_placement);
+    lane->vote.ring = ring;
+    lane->vote.scratch = ring ? aligned_alloc(LINE, ring->bytes / SLOTS) : NULL;
+    lane->vote.offered = lane->vote.scratch ? ring->bytes / SLOTS : 0;
+    lane->vote.open = true;
+
+    struct call *vote = &lane->aside;
+    call_on_bytes(vote, CORALE_ALLREDUCE, &lane->vote.offered, &lane->vote.agreed, 1, 0);
+    vote->recv.type = CORALE_UINT64;
+    vote->reducer.op = CORALE_MIN;
+    call_measure(vote, team);
+    call_begin(lane, vote, true);
+}
+
+/* Everyone has entered the vote, so nobody still reads the old ring. */
+static void close_vote(struct lane *lane)
+{
+    bool adopted = lane->vote.agreed > 0;
+    pool_give_ring(adopted ? lane->ring : lane->vote.ring);
+    free(adopted ? lane->scratch : lane->vote.scratch);
+    if (adopted) {
+        lane->ring = lane->vote.ring;
+        lane->scratch = lane->vote.scratch;
+        lane->chunk = lane->vote.agreed;
+    }
+    lane->vote.ring = NULL;
+    lane->vote.scratch = NULL;
+    lane->vote.open = false;
+    lane->vote.due = lane->base + CALLS_BETWEEN_VOTES * SEQUENCE_CALL;
+}
+
+bool ring_vote(struct lane *lane)
+{
+    if (!lane->vote.open) {
+        if (lane->vote.due - lane->base - 1 < CALLS_BETWEEN_VOTES * SEQUENCE_CALL)
+            return true;
+        open_vote(lane);
+    }
+    if (!call_advance(&lane->aside))
+        return false;
+    close_vote(lane);
+    return true;
+}

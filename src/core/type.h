@@ -1,0 +1,95 @@
+/* Where the bytes of an element lie. Data always moves as the packed stream of these bytes. */
+#pragma once
+
+#include "shmem/copy.h"
+
+/* `blocks` repetitions, `stride` apart, of `run` packed bytes. */
+struct part {
+    ptrdiff_t offset;
+    ptrdiff_t stride;
+    size_t blocks;
+    size_t run;
+    size_t start;             /* where the part begins in the packed element */
+    const corale_type *inner; /* lays out a run; NULL if its bytes are adjacent */
+};
+
+enum { BASIC_MIXED = CORALE_BASICS };
+
+struct corale_type {
+    size_t size;
+    ptrdiff_t extent;
+    ptrdiff_t low, high; /* an element's bytes lie in [low, high) */
+    bool solid;          /* they are all of that range, in order */
+    bool dense;          /* and the next element follows at once */
+    bool widened;        /* 16-bit floats that pack as fp32; the one part's `inner` lays them out */
+    uint8_t basic;       /* of all its data, or BASIC_MIXED */
+    _Atomic int users;   /* 0: not counted, as its storage belongs to someone else */
+    size_t parts;
+    const struct part *many; /* unless there is just `one` */
+    struct part one;
+};
+
+extern const corale_type basic_types[CORALE_BASICS];
+
+/* A type of one field, without allocating. It borrows the field's type. False if its size overflows. */
+bool type_init(corale_type *type, const corale_field *field, ptrdiff_t extent) PRIVATE_API(type_init);
+void type_init_widened(corale_type *type, const corale_type *halves);
+
+/* Both ignore NULL. */
+void type_retain(const corale_type *type) PRIVATE_API(type_retain);
+void type_release(const corale_type *type) PRIVATE_API(type_release);
+
+/* Copy bytes [offset, offset + bytes) of the packed stream of the elements at `base`. */
+void type_pack(const corale_type *type, const void *base, size_t offset, size_t bytes, void *packed)
+    PRIVATE_API(type_pack);
+void type_unpack(const corale_type *type, void *base, size_t offset, size_t bytes, const void *packed)
+    PRIVATE_API(type_unpack);
+
+/* Some elements in memory. */
+struct block {
+    char *base;
+    size_t bytes;            /* packed */
+    const corale_type *type; /* NULL if the bytes lie packed at `base` */
+};
+
+INLINE struct block block_of(const void *base, size_t count, const corale_type *type)
+{
+    if (LIKELY(type->dense) || (type->solid && count == 1))
+        return (struct block){displace(base, type->low), count * type->size, NULL};
+    return (struct block){(char *)base, count * type->size, type};
+}
+
+INLINE struct block block_of_bytes(const void *base, size_t bytes)
+{
+    return (struct block){(char *)base, bytes, NULL};
+}
+
+INLINE void block_read(const struct block *from, size_t offset, size_t bytes, void *to)
+{
+    if (UNLIKELY(from->type))
+        type_pack(from->type, from->base, offset, bytes, to);
+    else
+        copy_bytes(to, displace(from->base, (ptrdiff_t)offset), bytes);
+}
+
+INLINE void block_write(const struct block *to, size_t offset, size_t bytes, const void *from)
+{
+    if (UNLIKELY(to->type))
+        type_unpack(to->type, to->base, offset, bytes, from);
+    else
+        copy_bytes(displace(to->base, (ptrdiff_t)offset), from, bytes);
+}
+
+void block_convert(const struct block *to, const struct block *from, size_t offset, size_t bytes)
+    PRIVATE_API(block_convert);
+
+/* The same range of both streams. Nothing happens if the two blocks are one. */
+INLINE void block_copy(const struct block *to, const struct block *from, size_t offset, size_t bytes)
+{
+    if (to->base == from->base && to->type == from->type)
+        return;
+    if (UNLIKELY(from->type))
+        block_convert(to, from, offset, bytes);
+    else
+        block_write(to, offset, bytes, displace(from->base, (ptrdiff_t)offset));
+}

@@ -1,0 +1,315 @@
+/* The verbs that algorithms are written in. None of them waits: one that cannot finish returns false or
+ * NULL, and may be called again with the same arguments.
+ *
+ * The rules of the protocol:
+ * 1. The two ends of a post agree on its step. A rank posts at most once in a step, in rising steps.
+ * 2. A rank receives in rising steps, and releases each step when it has finished with its posts.
+ * 3. A post's readers include all who receive it.
+ * Then nothing deadlocks, since a writer only ever waits for the release of an earlier step. */
+#pragma once
+
+#include "core/lane.h"
+#include "core/watch.h"
+
+/* A step function is a coroutine. Its locals do not survive an AWAIT: they are set before BEGIN, or live
+ * in call->at. */
+#define BEGIN(call)                                                                                                    \
+    switch ((call)->at.resume) {                                                                                       \
+    default:
+#define AWAIT(call, condition)                                                                                         \
+    do {                                                                                                               \
+        (call)->at.resume = __LINE__;                                                                                  \
+        __attribute__((fallthrough));                                                                                  \
+    case __LINE__:                                                                                                     \
+        if (!(condition))                                                                                              \
+            return false;                                                                                              \
+    } while (0)
+#define END(call)                                                                                                      \
+    }                                                                                                                  \
+    return true
+
+/* ---- Readers ---- */
+
+INLINE struct readers to_rank(int rank)
+{
+    return (struct readers){NULL, rank, 1, 1};
+}
+
+INLINE struct readers to_everyone(const struct call *call)
+{
+    return (struct readers){NULL, 0, call->lane->size, 1};
+}
+
+INLINE struct readers to_children(const struct tree *tree, const struct family *family)
+{
+    if (family->members == 2)
+        return to_rank(family->ranks[1 - family->own]);
+    return (struct readers){tree, family->root, READERS_CHILDREN, 0};
+}
+
+/* ---- Posting ---- */
+
+INLINE struct post *own_post(const struct lane *lane, uint64_t step)
+{
+    return &lane->box->posts[slot_of(lane->base + step)];
+}
+
+INLINE bool claim_slot(struct lane *lane, uint64_t step)
+{
+    if (UNLIKELY(step >= SEQUENCE_CALL - 1))
+        return watch_too_long(lane);
+    return hold_is_over(lane, &lane->slots[slot_of(lane->base + step)]);
+}
+
+/* Room for a payload of up to lane->chunk bytes. Fill it, then publish. */
+INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
+{
+    struct lane *lane = call->lane;
+    if (!claim_slot(lane, step))
+        return NULL;
+    if (bytes <= INLINE_BYTES) {
+        lane->place = PLACE_INLINE;
+        lane->warm = bytes;
+        return own_post(lane, step)->payload;
+    }
+    if (!hold_is_over(lane, &lane->buffers[lane->next_buffer]))
+        return NULL;
+    char *buffer = lane->ring->start + lane->next_buffer * lane->chunk;
+    lane->place = (uint64_t)(buffer - lane->team->arena) << 1;
+    return buffer;
+}
+
+/* `total` is the size of the whole transfer, which the readers check. */
+INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struct readers readers)
+{
+    struct lane *lane = call->lane;
+    uint64_t sequence = lane->base + step;
+    struct post *post = own_post(lane, step);
+    post->signature = lane->signature;
+    post->bytes = total;
+    post->place = lane->place;
+    post_publish(lane->box, post, sequence);
+
+    lane->slots[slot_of(sequence)] = (struct hold){sequence, readers};
+    if (lane->place != PLACE_INLINE && !(lane->place & PLACE_LENT)) {
+        lane->buffers[lane->next_buffer] = (struct hold){sequence, readers};
+        lane->next_buffer = (lane->next_buffer + 1) % SLOTS;
+    }
+    lane_moved(lane);
+}
+
+INLINE void publish(struct call *call, uint64_t step, struct readers readers)
+{
+    publish_part(call, step, call->lane->bytes, readers);
+}
+
+/* Lending saves a copy, but holds the call until the readers have released the post. */
+INLINE bool can_lend(const struct call *call, const void *data, size_t bytes)
+{
+    const corale_team *team = call->lane->team;
+    return bytes >= (size_t)4 * KIB && call->lends && (uintptr_t)data - (uintptr_t)team->arena < team->arena_span;
+}
+
+/* Like claim, for a payload that already lies in a shared buffer. */
+INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
+{
+    struct lane *lane = call->lane;
+    if (!claim_slot(lane, step))
+        return false;
+    lane->place = (uint64_t)(data - lane->team->arena) << 1 | PLACE_LENT;
+    call->lent = true;
+    return true;
+}
+
+INLINE void fill(char *payload, const struct block *from, size_t offset, size_t bytes)
+{
+    if (UNLIKELY(from->type))
+        type_pack(from->type, from->base, offset, bytes, payload);
+    else
+        copy_to_shared(payload, displace(from->base, (ptrdiff_t)offset), bytes);
+}
+
+/* Posts a range of one of the user's blocks. */
+INLINE bool send_part(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
+                      uint64_t total, struct readers readers)
+{
+    if (!from->type && can_lend(call, from->base, bytes)) {
+        if (!claim_lent(call, step, from->base + offset))
+            return false;
+    } else {
+        char *payload = claim(call, step, bytes);
+        if (!payload)
+            return false;
+        fill(payload, from, offset, bytes);
+    }
+    publish_part(call, step, total, readers);
+    return true;
+}
+
+INLINE bool send(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
+                 struct readers readers)
+{
+    return send_part(call, step, from, offset, bytes, call->lane->bytes, readers);
+}
+
+/* Posts bytes that may change afterwards. */
+INLINE bool send_copy(struct call *call, uint64_t step, const char *data, size_t bytes, struct readers readers)
+{
+    char *payload = claim(call, step, bytes);
+    if (!payload)
+        return false;
+    copy_to_shared(payload, data, bytes);
+    publish(call, step, readers);
+    return true;
+}
+
+/* ---- Receiving ---- */
+
+INLINE const struct post *post_of(const struct lane *lane, int rank, uint64_t step)
+{
+    return &lane->links[rank].box->posts[slot_of(lane->base + step)];
+}
+
+/* Starts fetching all lines of a small post at once, so that they arrive with its sequence. */
+INLINE void expect(const struct call *call, int rank, uint64_t step, size_t bytes)
+{
+    const char *post = (const char *)post_of(call->lane, rank, step);
+    __builtin_prefetch(post);
+    if (bytes <= INLINE_BYTES)
+        for (size_t line = LINE; line < POST_HEADER + bytes; line += LINE)
+            __builtin_prefetch(post + line);
+}
+
+/* The payload of `rank`'s post, which stays valid until this rank releases the step. */
+INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size_t bytes, uint64_t total)
+{
+    struct lane *lane = call->lane;
+    struct link *link = &lane->links[rank];
+    const struct post *post = post_of(lane, rank, step);
+    expect(call, rank, step, bytes);
+    if (!post_arrived(post, lane->base + step)) {
+        lane_awaits(lane, rank, true, lane->base + step);
+        return NULL;
+    }
+    if (UNLIKELY(post->signature != lane->signature || post->bytes != total)) {
+        watch_mismatch(lane, total, rank, post->signature, post->bytes);
+        return NULL;
+    }
+    /* Whoever posts in this call has finished with all earlier ones. */
+    if (sequence_before(link->released, lane->base))
+        link->released = lane->base;
+    lane_moved(lane);
+    if (post->place != PLACE_INLINE)
+        return link->arena + (post->place >> 1);
+    lane->warm = bytes;
+    return post->payload;
+}
+
+INLINE const char *receive(struct call *call, int rank, uint64_t step, size_t bytes)
+{
+    return receive_part(call, rank, step, bytes, call->lane->bytes);
+}
+
+/* Of a post that has been received. */
+INLINE bool was_lent(const struct call *call, int rank, uint64_t step)
+{
+    return post_of(call->lane, rank, step)->place & PLACE_LENT;
+}
+
+/* Fills lane->sources[i] with the post of ranks[i], or of rank i if `ranks` is NULL. Skips this rank. */
+INLINE bool receive_from_all(struct call *call, const int *ranks, int count, uint64_t step, size_t bytes)
+{
+    struct lane *lane = call->lane;
+    for (int i = call->at.received + 1; count > 2 && i < count && i <= call->at.received + SLOTS; i++)
+        expect(call, ranks ? ranks[i] : i, step, 0);
+    for (int i = call->at.received; i < count; call->at.received = ++i) {
+        int rank = ranks ? ranks[i] : i;
+        if (rank != lane->rank && !(lane->sources[i] = receive(call, rank, step, bytes)))
+            return false;
+    }
+    return true;
+}
+
+INLINE void release(struct call *call, uint64_t step)
+{
+    call->at.received = 0;
+    mailbox_release(call->lane->box, call->lane->base + step + 1);
+}
+
+/* For an algorithm that knows that every member has finished reading all steps before this one. It saves
+ * asking them. */
+INLINE void settle(struct call *call, uint64_t step)
+{
+    call->lane->settled = call->lane->base + step;
+}
+
+/* ---- Segments ---- */
+
+/* The pieces of a stream: small enough that its two ends overlap, large enough to pay for their posts. */
+INLINE size_t piece_size(const struct lane *lane, size_t bytes)
+{
+    return min_size(lane->chunk, max_size(bytes / 8 & ~(size_t)(KIB - 1), (size_t)8 * KIB));
+}
+
+/* Cuts call->bytes into segments of whole elements, of about `size`. There is always a first one. */
+INLINE void first_segment(struct call *call, size_t size)
+{
+    const struct reducer *reducer = &call->reducer;
+    call->at.segment = size;
+    call->at.length = call->bytes;
+    if (call->bytes > size)
+        call->at.length = call->at.segment = max_size(reducer_elements(reducer, size), 1) * reducer->element;
+}
+
+INLINE bool next_segment(struct call *call, uint64_t steps_taken)
+{
+    struct progress *at = &call->at;
+    at->step += steps_taken;
+    at->offset += at->length;
+    at->length = min_size(at->segment, call->bytes - at->offset);
+    return at->length > 0;
+}
+
+/* ---- Reducing the current segment ---- */
+
+/* The tree whose positions give an order that the op allows. */
+INLINE const struct tree *tree_for_op(const struct call *call, const struct tree *preferred)
+{
+    const struct tree *ordered = call->lane->team->ordered;
+    return UNLIKELY(ordered) && call->bytes && !call->reducer.op.commutative ? ordered : preferred;
+}
+
+/* A range of this rank's operand, packed. */
+INLINE const char *operand(const struct call *call, size_t offset, size_t bytes)
+{
+    if (LIKELY(!call->in.type))
+        return displace(call->in.base, (ptrdiff_t)offset);
+    type_pack(call->in.type, call->in.base, offset, bytes, call->lane->scratch);
+    return call->lane->scratch;
+}
+
+/* Where to build the segment's result: in its final place if that is possible. */
+INLINE char *result_space(const struct call *call)
+{
+    bool direct = !call->out.type && call->out.bytes == call->bytes;
+    return LIKELY(direct) ? displace(call->out.base, (ptrdiff_t)call->at.offset) : call->lane->scratch;
+}
+
+/* Stores as much of the segment's result as belongs to this rank. */
+INLINE void deliver(const struct call *call, const char *result)
+{
+    const struct progress *at = &call->at;
+    if (result != call->lane->scratch && result == result_space(call))
+        return;
+    size_t start = max_size(at->offset, call->out_start);
+    size_t end = min_size(at->offset + at->length, call->out_start + call->out.bytes);
+    if (start < end)
+        block_write(&call->out, start - call->out_start, end - start, result + (start - at->offset));
+}
+
+/* Folds the first `count` of lane->sources. */
+INLINE bool fold(const struct call *call, char *to, int count, size_t bytes)
+{
+    return LIKELY(reducer_fold(&call->reducer, to, call->lane->sources, count, bytes)) ||
+           watch_out_of_memory(call->lane);
+}

@@ -1,0 +1,137 @@
+#include "core/watch.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define INTERVAL (20 * MILLISECOND)
+
+enum {
+    SWEEP = 16, /* intervals in which every member's life is checked once */
+    CALL_TEXT = 112,
+};
+
+static bool give_up(struct lane *lane, corale_status status)
+{
+    team_fail(lane->team, status);
+    return false;
+}
+
+bool watch_mismatch(struct lane *lane, uint64_t own_bytes, int rank, uint64_t signature, uint64_t bytes)
+{
+    char own[CALL_TEXT];
+    char other[CALL_TEXT];
+    signature_describe(lane->signature, own_bytes, own, sizeof own);
+    signature_describe(signature, bytes, other, sizeof other);
+    const int *names = lane->team->names;
+    return give_up(lane, FAIL(CORALE_ERR_MISMATCH, "rank %d called %s, but rank %d called %s", names[lane->rank], own,
+                              names[rank], other));
+}
+
+bool watch_out_of_memory(struct lane *lane)
+{
+    return give_up(lane, FAIL(CORALE_ERR_RESOURCE, "rank %d has no memory to hold an element for its op",
+                              lane->team->names[lane->rank]));
+}
+
+bool watch_too_long(struct lane *lane)
+{
+    return give_up(lane, FAIL(CORALE_ERR_RESOURCE, "a call needs more than 2^32 posts of %zu bytes: see CORALE_RING",
+                              lane->chunk));
+}
+
+/* A notice's sequence is withdrawn while its fields change, so a reader that sees it twice saw them whole. */
+static void put_up_notice(const struct lane *lane)
+{
+    struct notice *notice = &lane->box->notice;
+    if (notice->sequence == lane->end)
+        return;
+    notice->sequence = lane->end - 1;
+    notice->signature = lane->signature;
+    notice->bytes = lane->bytes;
+    notice->sequence = lane->end;
+}
+
+static bool has_done_its_part(const struct lane *lane, int rank)
+{
+    return !sequence_before(mailbox_released(lane->links[rank].box), lane->end);
+}
+
+/* False if the member will never do its part. What says so is read before its releases are, since it may
+ * finish, and even exit, in between. */
+static bool examine(struct lane *lane, int rank, bool check_life, const char *call)
+{
+    const struct link *link = &lane->links[rank];
+    const struct mailbox *standing = lane->team->blocking->links[rank].box;
+    const struct notice *notice = &link->box->notice;
+    int name = lane->team->names[rank];
+    bool dead = check_life && link->peer && !process_lives(link->peer->address.owner);
+    bool left = link->box->lease != link->lease;
+    int fault = standing->fault;
+
+    if (has_done_its_part(lane, rank)) {
+        uint64_t wanted = lane->awaited_sequence;
+        if (rank != lane->awaited || !lane->awaits_post || post_arrived(&link->box->posts[slot_of(wanted)], wanted))
+            return true;
+        return give_up(lane,
+                       FAIL(CORALE_ERR_MISMATCH, "rank %d called %s, but rank %d made a call that sent it nothing",
+                            lane->team->names[lane->rank], call, name));
+    }
+    if (fault != CORALE_OK)
+        return give_up(lane, FAIL((corale_status)fault, "%.*s", ERROR_TEXT_BYTES - 1, standing->fault_text));
+    if (dead || left)
+        return give_up(lane, FAIL(CORALE_ERR_PEER_LOST, "rank %d %s before it finished %s", name,
+                                  left ? "left the team" : "died", call));
+    if (notice->sequence != lane->end)
+        return true;
+    uint64_t signature = notice->signature;
+    uint64_t bytes = notice->bytes;
+    return notice->sequence != lane->end || (signature == lane->signature && bytes == lane->bytes) ||
+           watch_mismatch(lane, lane->bytes, rank, signature, bytes);
+}
+
+static void time_out(struct lane *lane, const char *call)
+{
+    enum { NAMED = 16 };
+    char list[NAMED * 12] = "";
+    int missing = 0;
+    for (int rank = 0; rank < lane->size; rank++)
+        if (!has_done_its_part(lane, rank) && lane->links[rank].box->notice.sequence != lane->end && missing++ < NAMED)
+            snprintf(list + strlen(list), sizeof list - strlen(list), missing > 1 ? ", %d" : "%d",
+                     lane->team->names[rank]);
+    uint64_t waited = lane->team->timeout / MILLISECOND;
+    if (missing)
+        error_set("%s timed out after %" PRIu64 " ms: rank%s %s%s not arrived", call, waited, missing > 1 ? "s" : "",
+                  list,
+                  missing > NAMED ? " and more have"
+                  : missing > 1   ? " have"
+                                  : " has");
+    else
+        error_set("%s timed out after %" PRIu64 " ms: all ranks of this node have arrived", call, waited);
+    give_up(lane, CORALE_ERR_TIMEOUT);
+}
+
+void lane_watch(struct lane *lane)
+{
+    uint64_t now = clock_ns(CLOCK_MONOTONIC_COARSE);
+    if (lane->watch.moves != lane->moves) {
+        lane->watch.moves = lane->moves;
+        lane->watch.since = now;
+        lane->watch.due = now + INTERVAL;
+    }
+    if (now < lane->watch.due || team_is_broken(lane->team))
+        return;
+    lane->watch.due = now + INTERVAL;
+
+    char call[CALL_TEXT];
+    signature_describe(lane->signature, lane->bytes, call, sizeof call);
+    if (lane->box)
+        put_up_notice(lane);
+    lane->watch.next_suspect = (lane->watch.next_suspect + 1) % SWEEP;
+    for (int rank = 0; rank < lane->size; rank++)
+        if (rank != lane->rank &&
+            !examine(lane, rank, rank == lane->awaited || rank % SWEEP == lane->watch.next_suspect, call))
+            return;
+    /* The extra interval lets ranks that have arrived put up their notices. */
+    if (lane->team->timeout && now - lane->watch.since >= lane->team->timeout + INTERVAL)
+        time_out(lane, call);
+}
