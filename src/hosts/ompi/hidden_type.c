@@ -1,0 +1,37 @@
+/* Open MPI's own components make datatypes without recording the constructor's arguments. Its convertor
+ * lists their runs of bytes instead. */
+#include "hosts/ompi/module.h"
+
+#include <stdlib.h>
+
+corale_status hidden_type_describe(MPI_Datatype handle, corale_type **type)
+{
+    enum { BATCH = 64 };
+    if (handle->args || ompi_datatype_is_predefined(handle))
+        return CORALE_OK;
+    opal_convertor_t convertor;
+    OBJ_CONSTRUCT(&convertor, opal_convertor_t);
+    opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &handle->super, 1, NULL, 0, &convertor);
+    corale_field *fields = NULL;
+    size_t count = 0;
+    corale_status status = CORALE_OK;
+    for (bool done = handle->super.size == 0; !done;) {
+        struct iovec runs[BATCH];
+        uint32_t listed = BATCH;
+        size_t bytes = 0;
+        corale_field *more = reallocarray(fields, count + BATCH, sizeof *fields);
+        if (!more) {
+            status = FAIL(CORALE_ERR_RESOURCE, "out of memory");
+            break;
+        }
+        fields = more;
+        done = opal_convertor_raw(&convertor, runs, &listed, &bytes);
+        for (uint32_t i = 0; i < listed; i++)
+            fields[count++] = (corale_field){CORALE_BYTE, runs[i].iov_len, (ptrdiff_t)runs[i].iov_base, 1, 0};
+    }
+    OBJ_DESTRUCT(&convertor);
+    if (status == CORALE_OK)
+        status = corale_type_create(fields, count, handle->super.ub - handle->super.lb, type);
+    free(fields);
+    return status;
+}

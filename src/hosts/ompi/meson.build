@@ -1,0 +1,12 @@
+component = shared_module('mca_coll_corale',
+  files('component.c', 'entries.c', 'hidden_type.c', 'module.c', 'request.c'),
+  name_prefix: '',
+  c_args: engine_args,
+  include_directories: include_directories('missing'),
+  dependencies: [engine_dep, openmpi],
+  link_with: netpaths['openmpi'],
+  link_args: private_engine,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'corale' / 'openmpi',
+)

@@ -1,0 +1,58 @@
+#include "hosts/ompi/module.h"
+
+static corale_module_t *world;
+
+static int allgather(void *context, const void *mine, void *all, size_t bytes)
+{
+    const corale_module_t *module = (corale_module_t *)((char *)context - offsetof(corale_module_t, comm));
+    return module->host.coll_allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, module->comm.handle,
+                                       module->host.coll_allgather_module);
+}
+
+static void progress(void *context)
+{
+    (void)context;
+    opal_progress();
+}
+
+static const struct mpi_host host = {allgather, progress, hidden_type_describe};
+
+/* Modules are enabled by rising priority, so the table now holds those below corale. It must not
+ * communicate: the other ranks may not have got this far. */
+static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
+{
+    corale_module_t *module = (corale_module_t *)base;
+    module->host = *comm->c_coll;
+    if (!module->host.coll_allgather)
+        return OMPI_ERR_NOT_FOUND;
+    comm_open(&module->comm, comm, ompi_comm_rank(comm), ompi_comm_size(comm), OMPI_COMM_IS_INTER(comm), &host);
+    entries_install(module);
+    if (comm == MPI_COMM_WORLD)
+        world = module;
+    return OMPI_SUCCESS;
+}
+
+static void construct(corale_module_t *module)
+{
+    module->super.coll_module_enable = enable;
+    module->comm.team = NULL;
+}
+
+static void destruct(corale_module_t *module)
+{
+    comm_close(&module->comm);
+    if (module == world)
+        world = NULL;
+}
+
+static OBJ_CLASS_INSTANCE(corale_module_t, mca_coll_base_module_t, construct, destruct);
+
+mca_coll_base_module_t *module_create(void)
+{
+    return (mca_coll_base_module_t *)OBJ_NEW(corale_module_t);
+}
+
+corale_module_t *module_of_world(void)
+{
+    return world;
+}

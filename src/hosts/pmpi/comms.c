@@ -1,0 +1,117 @@
+#include "hosts/pmpi/comms.h"
+
+#include "hosts/pmpi/host.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct entry *_Atomic recent_comms[NAMED_SLOTS];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct entry *buckets[NAMED_SLOTS];
+static struct entry *unused;
+
+static int allgather(void *context, const void *mine, void *all, size_t bytes)
+{
+    const struct comm *comm = context;
+    return HOST(PMPI_Allgather)(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, comm->handle);
+}
+
+static const struct mpi_host host = {allgather, comm_probe, NULL};
+
+void comms_start(MPI_Comm first)
+{
+    static _Atomic bool started;
+    if (started)
+        return;
+    int has_world = 0;
+    int rank = 0;
+    host_attach();
+    PMPI_Initialized(&has_world);
+    PMPI_Comm_rank(has_world ? MPI_COMM_WORLD : first, &rank);
+    if (!atomic_exchange(&started, true))
+        report_open(rank == 0);
+}
+
+static struct entry **link_to(MPI_Comm handle)
+{
+    struct entry **link = &buckets[handle_hash((uintptr_t)handle)];
+    while (*link && (*link)->handle != handle)
+        link = &(*link)->next;
+    return link;
+}
+
+static int forget(MPI_Comm handle, int key, void *value, void *state)
+{
+    (void)handle, (void)key, (void)state;
+    struct entry *entry = value;
+    comm_close(&entry->comm);
+    pthread_mutex_lock(&lock);
+    *link_to(entry->handle) = entry->next;
+    entry->handle = MPI_COMM_NULL;
+    entry->next = unused;
+    unused = entry;
+    pthread_mutex_unlock(&lock);
+    return MPI_SUCCESS;
+}
+
+/* The attribute only tells when the communicator goes, whoever frees it. Its key goes with it, so none
+ * outlives a session. */
+static int watch(MPI_Comm handle, struct entry *entry)
+{
+    int key = MPI_KEYVAL_INVALID;
+    int code = PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &key, NULL);
+    if (code == MPI_SUCCESS) {
+        code = PMPI_Comm_set_attr(handle, key, entry);
+        PMPI_Comm_free_keyval(&key);
+    }
+    if (code != MPI_SUCCESS)
+        forget(handle, key, entry, NULL);
+    return code;
+}
+
+static int add(MPI_Comm handle, struct entry **added)
+{
+    int inter = 0;
+    int rank = 0;
+    int size = 0;
+    comms_start(handle);
+    int code = PMPI_Comm_test_inter(handle, &inter);
+    if (code != MPI_SUCCESS)
+        return code;
+    PMPI_Comm_rank(handle, &rank);
+    PMPI_Comm_size(handle, &size);
+    struct comm comm;
+    comm_open(&comm, handle, rank, size, inter, &host);
+
+    pthread_mutex_lock(&lock);
+    struct entry *entry = *added = unused ? unused : calloc(1, sizeof *entry);
+    if (entry) {
+        unused = entry->next;
+        entry->comm = comm;
+        entry->next = NULL;
+        *link_to(handle) = entry;
+        entry->handle = handle;
+    }
+    pthread_mutex_unlock(&lock);
+    if (entry)
+        return watch(handle, entry);
+    PMPI_Comm_call_errhandler(handle, MPI_ERR_NO_MEM);
+    return MPI_ERR_NO_MEM;
+}
+
+int comms_find_slowly(MPI_Comm handle, struct comm **comm)
+{
+    *comm = NULL;
+    if (handle == MPI_COMM_NULL)
+        return MPI_SUCCESS;
+    pthread_mutex_lock(&lock);
+    struct entry *entry = *link_to(handle);
+    pthread_mutex_unlock(&lock);
+    int code = entry ? MPI_SUCCESS : add(handle, &entry);
+    if (code == MPI_SUCCESS) {
+        recent_comms[handle_hash((uintptr_t)handle)] = entry;
+        *comm = &entry->comm;
+    }
+    return code;
+}

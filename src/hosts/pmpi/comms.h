@@ -1,0 +1,29 @@
+/* Finds corale's state for a communicator. Thread-safe. */
+#pragma once
+
+#include "netpath/comm.h"
+
+/* Never freed, only reused, so that a lookup needs no lock. */
+struct entry {
+    _Atomic MPI_Comm handle; /* MPI_COMM_NULL while unused */
+    struct entry *next;
+    struct comm comm;
+};
+
+extern struct entry *_Atomic recent_comms[NAMED_SLOTS];
+
+/* Sets *comm to NULL for a handle that the host should refuse. Returns an MPI error code. */
+int comms_find_slowly(MPI_Comm handle, struct comm **comm);
+
+INLINE int comms_find(MPI_Comm handle, struct comm **comm)
+{
+    struct entry *entry = atomic_load_explicit(&recent_comms[handle_hash((uintptr_t)handle)], memory_order_acquire);
+    if (UNLIKELY(!entry || atomic_load_explicit(&entry->handle, memory_order_acquire) != handle ||
+                 handle == MPI_COMM_NULL))
+        return comms_find_slowly(handle, comm);
+    *comm = &entry->comm;
+    return MPI_SUCCESS;
+}
+
+/* Readies the preload at the first call that it sees. */
+void comms_start(MPI_Comm first);

@@ -1,0 +1,29 @@
+/* MPI_Alloc_mem hands out shared buffers, on which collectives need no staging copy. */
+#include "hosts/pmpi/host.h"
+#include "shmem/buffers.h"
+
+#include <mpi.h>
+
+/* Smaller ones are never lent, and would waste most of a page. */
+enum { SMALLEST_SHARED = 16 * KIB };
+
+CORALE_API int PMPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *result)
+{
+    int keys = 0;
+    host_attach();
+    /* A hint may ask for a kind of memory, or an alignment, that only the host knows. */
+    if (info != MPI_INFO_NULL)
+        PMPI_Info_get_nkeys(info, &keys);
+    void *buffer = NULL;
+    if (bytes < SMALLEST_SHARED || keys || !result || corale_alloc((size_t)bytes, &buffer) != CORALE_OK)
+        return HOST(PMPI_Alloc_mem)(bytes, info, result);
+    *(void **)result = buffer;
+    return MPI_SUCCESS;
+}
+ALSO_AS_MPI(Alloc_mem)
+
+CORALE_API int PMPI_Free_mem(void *buffer)
+{
+    return buffer_free(buffer) ? MPI_SUCCESS : HOST(PMPI_Free_mem)(buffer);
+}
+ALSO_AS_MPI(Free_mem)

@@ -1,0 +1,101 @@
+engine_deps = [
+  dependency('hwloc', version: '>= 2.1'),
+  dependency('numa'),
+  dependency('liburcu-bp'),
+  dependency('threads'),
+]
+
+# Calls within a library are direct, also to the functions that it exports.
+engine_args = ['-fno-semantic-interposition']
+if get_option('b_sanitize') != 'none'
+  engine_args += '-DCORALE_SANITIZED'
+endif
+
+engine_sources = files(
+  'shmem/arena.c',
+  'shmem/buffers.c',
+  'shmem/error.c',
+  'shmem/peers.c',
+  'shmem/placement.c',
+  'shmem/pool.c',
+  'shmem/process.c',
+  'shmem/segment.c',
+  'shmem/wait.c',
+  'core/algorithms/alone.c',
+  'core/algorithms/announce.c',
+  'core/algorithms/bcast.c',
+  'core/algorithms/block_tree.c',
+  'core/algorithms/bundle.c',
+  'core/algorithms/collect.c',
+  'core/algorithms/deal.c',
+  'core/algorithms/doubling.c',
+  'core/algorithms/reduce_flat.c',
+  'core/algorithms/reduce_tree.c',
+  'core/algorithms/relay.c',
+  'core/algorithms/slices.c',
+  'core/api.c',
+  'core/card.c',
+  'core/choice.c',
+  'core/drive.c',
+  'core/form.c',
+  'core/join.c',
+  'core/kernel_choice.c',
+  'core/lab.c',
+  'core/lane.c',
+  'core/measure.c',
+  'core/names.c',
+  'core/pack.c',
+  'core/reducer.c',
+  'core/request.c',
+  'core/ring.c',
+  'core/settings.c',
+  'core/shared.c',
+  'core/team.c',
+  'core/topology.c',
+  'core/tree.c',
+  'core/tuning.c',
+  'core/type.c',
+  'core/watch.c',
+)
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'avx2': ['-mavx2'],
+    'avx512': ['-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512'],
+  }
+endif
+kernel_libraries = []
+foreach name, flags : instruction_sets
+  kernel_libraries += static_library('kernels-' + name, 'core/kernels.c',
+    c_args: flags + ['-ffp-contract=off', '-DKERNELS=kernels_' + name, '-DKERNELS_NAME="@0@"'.format(name)],
+    override_options: ['optimization=3'],
+    include_directories: private_headers,
+    gnu_symbol_visibility: 'hidden',
+  )
+endforeach
+
+# The plug-ins and the tests take the engine whole, internals included.
+engine = static_library('corale-engine', engine_sources,
+  c_args: engine_args,
+  dependencies: engine_deps,
+  link_whole: kernel_libraries,
+  include_directories: private_headers,
+  gnu_symbol_visibility: 'hidden',
+)
+engine_dep = declare_dependency(link_with: engine, dependencies: engine_deps, include_directories: private_headers)
+
+# liburcu's threads and the fork handlers refer to the code, so it is never unloaded.
+resident = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
+
+libcorale = shared_library('corale',
+  link_whole: engine,
+  dependencies: engine_deps,
+  link_args: resident,
+  version: meson.project_version(),
+  install: true,
+)
+corale_dep = declare_dependency(link_with: libcorale, include_directories: public_headers)
+
+subdir('netpath')
+subdir('hosts')

@@ -1,0 +1,41 @@
+/* What corale keeps for an MPI communicator: its team, or why it has none. */
+#pragma once
+
+#include "core/team.h"
+#include "netpath/derived.h"
+#include "netpath/report.h"
+
+/* What differs between the ways into corale. The context of each function is the struct comm. */
+struct mpi_host {
+    int (*allgather)(void *comm, const void *mine, void *all, size_t bytes); /* the host's own */
+    void (*progress)(void *comm);
+    describe_hidden_type *hidden_type;
+};
+
+struct comm {
+    corale_team *team;
+    enum reason refusal; /* REASON_NEW until set-up; then REASON_NONE if there is a team */
+    bool in_host;        /* the host is running a collective on it: any that it calls meanwhile are its own */
+    int rank;
+    int size;
+    size_t warmup; /* calls still to leave to the host */
+    MPI_Comm handle;
+    const struct mpi_host *host;
+};
+
+/* These two are local. */
+void comm_open(struct comm *comm, MPI_Comm handle, int rank, int size, bool inter, const struct mpi_host *host);
+void comm_close(struct comm *comm);
+
+/* Collective and blocking. Sets `team` or `refusal`; a failure is the reason for a refusal. */
+corale_status comm_form_team(struct comm *comm);
+
+/* The same for a program that does not know about corale: it goes on with the host, unless a setting is bad
+ * or the host has failed. Returns an MPI error code. */
+int comm_set_up(struct comm *comm);
+
+/* An MPI error code whose string is this thread's corale_error(). */
+int mpi_error_from(corale_status status);
+
+/* The host's progress, for a caller that has only MPI's public interface. */
+void comm_probe(void *comm);

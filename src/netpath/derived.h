@@ -1,0 +1,13 @@
+/* MPI's derived datatypes, rebuilt as corale types from the arguments of their constructors. */
+#pragma once
+
+#include "netpath/named.h"
+
+/* A host's way to describe the types that it made for itself, which have no constructor arguments.
+ * It leaves *type NULL for any other. */
+typedef corale_status describe_hidden_type(MPI_Datatype handle, corale_type **type);
+
+/* The caller releases *type. A plain vector is built in `storage`, if that is given, without allocating;
+ * anything else is kept with the MPI type, and built once. `hidden` may be NULL. */
+corale_status derived_translate(MPI_Datatype handle, describe_hidden_type *hidden, corale_type *storage,
+                                const corale_type **type);

@@ -1,0 +1,60 @@
+#include "netpath/serve.h"
+
+/* A call this large gains more than set-up costs. */
+enum { WORTH_A_TEAM = 256 * KIB };
+
+void operands_apply_user_op(const void *left, void *right, size_t count, void *context)
+{
+    const struct operands *operands = context;
+    PMPI_Reduce_local(left, right, (int)count, operands->op_type, operands->op);
+}
+
+bool operands_take_derived(struct operands *operands, const struct comm *comm, MPI_Datatype handle,
+                           corale_type *storage, const corale_type **type)
+{
+    if (handle == MPI_DATATYPE_NULL || !handle)
+        return false;
+    operands->status = derived_translate(handle, comm->host->hidden_type, storage, type);
+    if (operands->status == CORALE_OK)
+        operands->held[operands->held_count++] = *type;
+    return operands->status == CORALE_OK;
+}
+
+bool operands_take_blocks(struct operands *operands, const struct comm *comm, corale_collective collective,
+                          const MPI_Datatype *types, struct side *side)
+{
+    bool typed = collective == CORALE_ALLTOALLW;
+    if (!side->counts.at || (!side->offsets.at && collective != CORALE_REDUCE_SCATTER) || (typed && !types))
+        return false;
+    side->types = operands->held + operands->held_count;
+    for (int rank = 0; rank < comm->size; rank++) {
+        ptrdiff_t count = number_at(side->counts, rank);
+        if (count < 0)
+            return false;
+        if (!typed)
+            continue;
+        const corale_type *type = count ? named_find(types[rank])->type : CORALE_BYTE;
+        if (type)
+            operands->held[operands->held_count++] = type;
+        else if (!operands_take_derived(operands, comm, types[rank], NULL, &type))
+            return false;
+    }
+    return true;
+}
+
+/* All ranks see the same calls here, as the empty ones never come. Only a call that may block can set up. */
+int comm_warm_up(struct comm *comm, const struct call *call, enum form form)
+{
+    bool due = comm->warmup == 0 || call->bytes >= WORTH_A_TEAM || form == FORM_PERSISTENT;
+    if (due && (form != FORM_NONBLOCKING || comm->size == 1))
+        return comm_set_up(comm);
+    comm->warmup -= comm->warmup > 0;
+    return MPI_SUCCESS;
+}
+
+int comm_fail(struct comm *comm, corale_status status)
+{
+    if (comm->team)
+        team_fail(comm->team->blocking->local->team, status);
+    return mpi_error_from(status);
+}

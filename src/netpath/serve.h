@@ -1,0 +1,168 @@
+/* From an MPI call to a corale call, or to the verdict that the host must serve it. Inline, so that each
+ * entry point holds only its own collective's part. */
+#pragma once
+
+#include "core/drive.h"
+#include "core/measure.h"
+#include "netpath/comm.h"
+#include "netpath/signatures.h"
+
+/* Beside MPI error codes, which are not negative. */
+enum { TO_HOST = -1 };
+
+/* What a call's types and op need while it runs. */
+struct operands {
+    MPI_Op op; /* these two for a user op */
+    MPI_Datatype op_type;
+    corale_status status;
+    size_t held_count;
+    const corale_type **held; /* room for operands_room() */
+    corale_type storage[2];
+};
+
+INLINE size_t operands_room(corale_collective collective, const struct comm *comm)
+{
+    return collective == CORALE_ALLTOALLW ? 2 * (size_t)comm->size : 2;
+}
+
+INLINE void operands_release(struct operands *operands)
+{
+    while (operands->held_count)
+        type_release(operands->held[--operands->held_count]);
+}
+
+void operands_apply_user_op(const void *left, void *right, size_t count, void *operands);
+bool operands_take_derived(struct operands *operands, const struct comm *comm, MPI_Datatype handle,
+                           corale_type *storage, const corale_type **type);
+bool operands_take_blocks(struct operands *operands, const struct comm *comm, corale_collective collective,
+                          const MPI_Datatype *types, struct side *side);
+
+INLINE bool take_side(struct operands *operands, const struct comm *comm, corale_collective collective,
+                      const struct mpi_side *given, bool has_blocks, corale_type *storage, struct side *side)
+{
+    side->base = given->base;
+    side->count = (size_t)given->count;
+    side->type = named_find(given->type)->type;
+    if (UNLIKELY(given->count < 0 || given->base == MPI_IN_PLACE))
+        return false;
+    if (UNLIKELY(!side->type) && !operands_take_derived(operands, comm, given->type, storage, &side->type))
+        return false;
+    if (!has_blocks || !has_counts(collective))
+        return true;
+    side->counts = given->counts;
+    side->offsets = given->offsets;
+    return operands_take_blocks(operands, comm, collective, given->types, side);
+}
+
+INLINE enum reason take_op(struct operands *operands, const struct mpi_args *args, corale_op *op)
+{
+    unsigned code = named_op(args->op);
+    *op = corale_builtin_op((corale_op_code)code);
+    if (LIKELY(code != CORALE_OP_USER))
+        return named_find(args->recv.type)->ops >> code & 1 ? REASON_NONE : REASON_OP;
+    int commutes = 0;
+    operands->op = args->op;
+    operands->op_type = args->recv.type;
+    PMPI_Op_commutative(args->op, &commutes);
+    *op = corale_user_op(operands_apply_user_op, operands, commutes);
+    return REASON_NONE;
+}
+
+INLINE enum reason take_arguments(struct operands *operands, const struct comm *comm, const struct mpi_args *args,
+                                  struct call *call)
+{
+    const corale_collective collective = call->collective = args->collective;
+    bool at_root = comm->rank == args->root;
+    bool scatters = is_one_of(collective, SCATTERS);
+    call->root = args->root;
+    call->in_place = collective > CORALE_BCAST && (at_root || !is_one_of(collective, ROOTED)) &&
+                     (scatters ? args->recv.base : args->send.base) == MPI_IN_PLACE;
+    if (UNLIKELY(args->root < 0 || args->root >= comm->size))
+        return REASON_ARGUMENT;
+    struct mpi_side recv = args->recv;
+    if (is_one_of(collective, REDUCTIONS)) {
+        if (UNLIKELY(!call->in_place && args->send.base == MPI_IN_PLACE))
+            return REASON_ARGUMENT;
+        recv.base = collective == CORALE_REDUCE && !at_root ? NULL : recv.base;
+        call->send.base = args->send.base;
+        call->in_place |= args->send.base == recv.base;
+    } else if (uses_send(collective, at_root) && (scatters || !call->in_place) &&
+               !take_side(operands, comm, collective, &args->send, send_has_blocks(collective), &operands->storage[0],
+                          &call->send)) {
+        return REASON_ARGUMENT;
+    }
+    if (uses_recv(collective, at_root) && !(scatters && call->in_place) &&
+        !take_side(operands, comm, collective, &recv, recv_has_blocks(collective), &operands->storage[1], &call->recv))
+        return REASON_ARGUMENT;
+    return is_one_of(collective, REDUCTIONS) ? take_op(operands, args, &call->reducer.op) : REASON_NONE;
+}
+
+/* Sets up if the time has come. Returns an MPI error code. */
+COLD int comm_warm_up(struct comm *comm, const struct call *call, enum form form);
+/* For a failure that the other ranks cannot see: the host cannot take the call, so the team breaks. */
+COLD int comm_fail(struct comm *comm, corale_status status);
+
+/* MPI_SUCCESS: `call` is ready for the team, or is empty. Release `operands` whatever the outcome. */
+INLINE int admit(struct comm *comm, const struct mpi_args *args, enum form form, struct operands *operands,
+                 struct call *call)
+{
+    const corale_collective collective = args->collective;
+    operands->held_count = 0;
+    operands->status = CORALE_OK;
+    if (UNLIKELY(comm->in_host))
+        return TO_HOST;
+    if (UNLIKELY(comm->refusal == REASON_NEW))
+        named_types_load();
+    enum reason reason = comm->refusal > REASON_NEW ? comm->refusal : take_arguments(operands, comm, args, call);
+    if (LIKELY(reason == REASON_NONE)) {
+        if (UNLIKELY(!call_measure_sizes(call, collective, comm->rank, comm->size)))
+            return comm_fail(comm, FAIL(CORALE_ERR_MISMATCH,
+                                        "rank %d sends itself a block of another size than it receives", comm->rank));
+        if (UNLIKELY(call_is_empty(call)))
+            return MPI_SUCCESS;
+        int code = UNLIKELY(!comm->team) ? comm_warm_up(comm, call, form) : MPI_SUCCESS;
+        if (code != MPI_SUCCESS)
+            return code;
+        reason = comm->refusal;
+    } else if (operands->status != CORALE_OK) {
+        return comm_fail(comm, operands->status);
+    }
+    if (LIKELY(reason == REASON_NONE)) {
+        call_bind(call, collective, comm->team);
+        if (LIKELY(!comm->team->bridge) || comm->team->bridge->choose(comm->team, call))
+            return MPI_SUCCESS;
+        reason = REASON_SPANS_NODES;
+    }
+    report_declined(collective, form, reason);
+    return TO_HOST;
+}
+
+/* An MPI error code, or TO_HOST. */
+INLINE int serve_blocking(struct comm *comm, const struct mpi_args *args)
+{
+    const corale_type *held[operands_room(args->collective, comm)];
+    struct operands operands;
+    struct call call;
+    operands.held = held;
+    int code = admit(comm, args, FORM_BLOCKING, &operands, &call);
+    if (LIKELY(code == MPI_SUCCESS)) {
+        corale_status status = call_is_empty(&call) ? CORALE_OK : call_run(comm->team->blocking, &call);
+        if (LIKELY(status == CORALE_OK))
+            report_served(&call, FORM_BLOCKING);
+        else
+            code = mpi_error_from(status);
+    }
+    operands_release(&operands);
+    return code;
+}
+
+/* The body of a blocking entry point. `host_call` is the host's own version of it. */
+#define SERVE_OR(comm, args, host_call)                                                                                \
+    int code = serve_blocking(comm, args);                                                                             \
+    bool by_host = code == TO_HOST;                                                                                    \
+    if (by_host) {                                                                                                     \
+        bool nested = (comm)->in_host;                                                                                 \
+        (comm)->in_host = true;                                                                                        \
+        code = (host_call);                                                                                            \
+        (comm)->in_host = nested;                                                                                      \
+    }
