@@ -1,0 +1,3 @@
+if import('fs').exists('bench/meson.build')
+  subdir('bench')
+endif
