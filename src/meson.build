@@ -14,6 +14,7 @@ endif
 engine_sources = files(
   'shmem/arena.c',
   'shmem/buffers.c',
+  'shmem/copy.c',
   'shmem/error.c',
   'shmem/peers.c',
   'shmem/placement.c',

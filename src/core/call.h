@@ -34,12 +34,13 @@ struct turn {
     int round;
 };
 
-/* What a step function keeps while it waits. The first four start at zero. */
+/* What a step function keeps while it waits. The first five start at zero. */
 struct progress {
     int resume;    /* see AWAIT */
     int received;  /* sources heard from in this step */
     uint64_t step; /* numbers the call's posts; the two ends of a post agree on it */
     size_t offset; /* of the current segment */
+    uint64_t echoes; /* bit i: the next fold also writes its result over lane->sources[i] */
     size_t length;
     size_t segment;
     const char *piece; /* the segment of this rank's operand */

@@ -39,7 +39,7 @@ INLINE bool open_call(struct call *call)
     call->lends = !call->in_place;
     call->lent = false;
     call->at.resume = call->at.received = 0;
-    call->at.step = call->at.offset = 0;
+    call->at.step = call->at.offset = call->at.echoes = 0;
     return true;
 }
 

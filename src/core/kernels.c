@@ -25,18 +25,20 @@ typedef unsigned __int128 uint128_t;
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-/* `result` is an expression of the two operands a and b. */
-#define KERNEL(name, type, ...)                                                                                        \
-    static void name(void *to, const void *left, const void *right, size_t count)                                      \
-    {                                                                                                                  \
-        typedef type LOOSE element;                                                                                    \
-        INDEPENDENT for (size_t i = 0; i < count; i++)                                                                 \
-        {                                                                                                              \
-            type a = ((const element *)left)[i];                                                                       \
-            type b = ((const element *)right)[i];                                                                      \
-            type result = (type)__VA_ARGS__;                                                                           \
-            memcpy((element *)to + i, &result, sizeof result);                                                         \
-        }                                                                                                              \
+/* The last argument is an expression of the two operands a and b. */
+#define KERNEL(name, type, ...) \
+    static void name(void *to, void *echo, const void *left, const void *right, size_t count) \
+    { \
+        typedef type LOOSE element; \
+        INDEPENDENT for (size_t i = 0; i < count; i++) \
+        { \
+            type a = ((const element *)left)[i]; \
+            type b = ((const element *)right)[i]; \
+            type result = (type)__VA_ARGS__; \
+            memcpy((element *)to + i, &result, sizeof result); \
+            if (echo) \
+                memcpy((element *)echo + i, &result, sizeof result); \
+        } \
     }
 
 /* ---- Integers. Signed ones borrow the unsigned kernels, which wrap, for all but the comparisons. ---- */
@@ -68,9 +70,9 @@ typedef unsigned __int128 uint128_t;
     typedef struct PACKED {                                                                                            \
         real re, im;                                                                                                   \
     } type;                                                                                                            \
-    static void sum_##type(void *to, const void *left, const void *right, size_t count)                                \
+    static void sum_##type(void *to, void *echo, const void *left, const void *right, size_t count)                                \
     {                                                                                                                  \
-        sum_##real(to, left, right, 2 * count);                                                                        \
+        sum_##real(to, echo, left, right, 2 * count);                                                                        \
     }                                                                                                                  \
     KERNEL(prod_##type, type, {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re})
 

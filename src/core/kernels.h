@@ -3,8 +3,9 @@
 
 #include "shmem/base.h"
 
-/* to[i] = left[i] op right[i] on packed elements of any alignment. `to` may be exactly either source. */
-typedef void combine_kernel(void *to, const void *left, const void *right, size_t count);
+/* to[i] = left[i] op right[i] on packed elements of any alignment. `echo`, unless it is NULL,
+ * gets the result too. Each may be exactly either source. */
+typedef void combine_kernel(void *to, void *echo, const void *left, const void *right, size_t count);
 
 /* Between a 16-bit float and fp32. Narrowing rounds to nearest, ties to even. */
 struct half_kernels {

@@ -12,6 +12,7 @@ struct readers {
     int first;
     int count;
     int stride;
+    bool apart; /* no two of them read the same byte */
 };
 
 enum { READERS_CHILDREN = -1, NOBODY = -1 };

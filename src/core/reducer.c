@@ -13,7 +13,7 @@ static void fold_builtin(const struct reducer *reducer, char *to, const char *co
     for (size_t at = 0; at < bytes; at += batch) {
         size_t elements = reducer_elements(reducer, min_size(batch, bytes - at));
         for (int i = 1; i < count; i++)
-            reducer->combine(i == count - 1 ? to + at : partial, i == 1 ? sources[0] + at : partial, sources[i] + at,
+            reducer->combine(i == count - 1 ? to + at : partial, NULL, i == 1 ? sources[0] + at : partial, sources[i] + at,
                              elements);
     }
 }
@@ -29,7 +29,7 @@ static void fold_halves(const struct reducer *reducer, char *to, const char *con
         convert->widen(partial, sources[0] + at, elements);
         for (int i = 1; i < count; i++) {
             convert->widen(operand, sources[i] + at, elements);
-            combine(partial, partial, operand, elements);
+            combine(partial, NULL, partial, operand, elements);
         }
         convert->narrow(to + at, partial, elements);
     }
@@ -79,6 +79,27 @@ bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const
         fold_halves(reducer, to, sources, count, bytes);
     } else {
         fold_builtin(reducer, to, sources, count, bytes);
+    }
+    return true;
+}
+
+bool reducer_fold_echoing(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
+                          uint64_t echoes)
+{
+    if (count == 2 && reducer->combine && echoes != 3) {
+        reducer->combine(to, (char *)sources[echoes >> 1], sources[0], sources[1], reducer_elements(reducer, bytes));
+        return true;
+    }
+    size_t batch = max_size(reducer_elements(reducer, BATCH_BYTES / 2), 1) * reducer->element;
+    const char *parts[count];
+    for (size_t at = 0; at < bytes; at += batch) {
+        size_t length = min_size(batch, bytes - at);
+        for (int i = 0; i < count; i++)
+            parts[i] = sources[i] + at;
+        if (!reducer_fold(reducer, to + at, parts, count, length))
+            return false;
+        for (uint64_t left = echoes; left; left &= left - 1)
+            copy_bytes((char *)parts[__builtin_ctzl(left)], to + at, length);
     }
     return true;
 }

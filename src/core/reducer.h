@@ -15,6 +15,11 @@ struct reducer {
 bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
     PRIVATE_API(reducer_fold_any);
 
+/* Like reducer_fold, and writes the result over source i too, while that is in cache, if bit i of `echoes`
+ * is set. At least one is. */
+bool reducer_fold_echoing(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
+                           uint64_t echoes);
+
 INLINE size_t reducer_elements(const struct reducer *reducer, size_t bytes)
 {
     size_t element = reducer->element;
@@ -27,6 +32,6 @@ INLINE bool reducer_fold(const struct reducer *reducer, void *to, const char *co
 {
     if (count != 2 || !reducer->combine)
         return reducer_fold_any(reducer, to, sources, count, bytes);
-    reducer->combine(to, sources[0], sources[1], reducer_elements(reducer, bytes));
+    reducer->combine(to, NULL, sources[0], sources[1], reducer_elements(reducer, bytes));
     return true;
 }

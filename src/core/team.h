@@ -23,6 +23,7 @@ struct corale_team {
     int size;
     _Atomic int status; /* a corale_status; set once */
     bool folds_once;    /* every reduction is one fold of all operands */
+    bool spends;        /* see copy.h */
     struct lane *blocking;
     struct lane *queued;
     const struct kernels *kernels;

@@ -32,19 +32,20 @@
 
 INLINE struct readers to_rank(int rank)
 {
-    return (struct readers){NULL, rank, 1, 1};
+    return (struct readers){NULL, rank, 1, 1, true};
 }
 
 INLINE struct readers to_everyone(const struct call *call)
 {
-    return (struct readers){NULL, 0, call->lane->size, 1};
+    const struct lane *lane = call->lane;
+    return lane->size == 2 ? to_rank(1 - lane->rank) : (struct readers){NULL, 0, lane->size, 1, false};
 }
 
 INLINE struct readers to_children(const struct tree *tree, const struct family *family)
 {
     if (family->members == 2)
         return to_rank(family->ranks[1 - family->own]);
-    return (struct readers){tree, family->root, READERS_CHILDREN, 0};
+    return (struct readers){tree, family->root, READERS_CHILDREN, 0, false};
 }
 
 /* ---- Posting ---- */
@@ -75,7 +76,7 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
     if (!hold_is_over(lane, &lane->buffers[lane->next_buffer]))
         return NULL;
     char *buffer = lane->ring->start + lane->next_buffer * lane->chunk;
-    lane->place = (uint64_t)(buffer - lane->team->arena) << 1;
+    lane->place = (uint64_t)(buffer - lane->team->arena) << PLACE_SHIFT;
     return buffer;
 }
 
@@ -87,11 +88,12 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
     struct post *post = own_post(lane, step);
     post->signature = lane->signature;
     post->bytes = total;
-    post->place = lane->place;
+    bool in_ring = lane->place != PLACE_INLINE && !(lane->place & PLACE_LENT);
+    post->place = lane->place | (in_ring && readers.apart && lane->team->spends ? PLACE_SPENDABLE : 0);
     post_publish(lane->box, post, sequence);
 
     lane->slots[slot_of(sequence)] = (struct hold){sequence, readers};
-    if (lane->place != PLACE_INLINE && !(lane->place & PLACE_LENT)) {
+    if (in_ring) {
         lane->buffers[lane->next_buffer] = (struct hold){sequence, readers};
         lane->next_buffer = (lane->next_buffer + 1) % SLOTS;
     }
@@ -116,17 +118,9 @@ INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
     struct lane *lane = call->lane;
     if (!claim_slot(lane, step))
         return false;
-    lane->place = (uint64_t)(data - lane->team->arena) << 1 | PLACE_LENT;
+    lane->place = (uint64_t)(data - lane->team->arena) << PLACE_SHIFT | PLACE_LENT;
     call->lent = true;
     return true;
-}
-
-INLINE void fill(char *payload, const struct block *from, size_t offset, size_t bytes)
-{
-    if (UNLIKELY(from->type))
-        type_pack(from->type, from->base, offset, bytes, payload);
-    else
-        copy_to_shared(payload, displace(from->base, (ptrdiff_t)offset), bytes);
 }
 
 /* Posts a range of one of the user's blocks. */
@@ -140,7 +134,7 @@ INLINE bool send_part(struct call *call, uint64_t step, const struct block *from
         char *payload = claim(call, step, bytes);
         if (!payload)
             return false;
-        fill(payload, from, offset, bytes);
+        block_read(from, offset, bytes, payload);
     }
     publish_part(call, step, total, readers);
     return true;
@@ -158,7 +152,7 @@ INLINE bool send_copy(struct call *call, uint64_t step, const char *data, size_t
     char *payload = claim(call, step, bytes);
     if (!payload)
         return false;
-    copy_to_shared(payload, data, bytes);
+    copy_bytes(payload, data, bytes);
     publish(call, step, readers);
     return true;
 }
@@ -180,6 +174,13 @@ INLINE void expect(const struct call *call, int rank, uint64_t step, size_t byte
             __builtin_prefetch(post + line);
 }
 
+/* Of a post that this rank has received or published. */
+INLINE char *payload_of(const struct lane *lane, int rank, uint64_t step)
+{
+    const struct post *post = post_of(lane, rank, step);
+    return (char *)(post->place == PLACE_INLINE ? post->payload : lane->links[rank].arena + (post->place >> PLACE_SHIFT));
+}
+
 /* The payload of `rank`'s post, which stays valid until this rank releases the step. */
 INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size_t bytes, uint64_t total)
 {
@@ -199,10 +200,9 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     if (sequence_before(link->released, lane->base))
         link->released = lane->base;
     lane_moved(lane);
-    if (post->place != PLACE_INLINE)
-        return link->arena + (post->place >> 1);
-    lane->warm = bytes;
-    return post->payload;
+    if (post->place == PLACE_INLINE)
+        lane->warm = bytes;
+    return payload_of(lane, rank, step);
 }
 
 INLINE const char *receive(struct call *call, int rank, uint64_t step, size_t bytes)
@@ -216,6 +216,34 @@ INLINE bool was_lent(const struct call *call, int rank, uint64_t step)
     return post_of(call->lane, rank, step)->place & PLACE_LENT;
 }
 
+INLINE bool is_spendable(const struct call *call, int rank, uint64_t step)
+{
+    return post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
+}
+
+/* Copies from a received post, for the last time, into a range of a block. */
+INLINE void take(const struct call *call, int rank, uint64_t step, const char *from, const struct block *to,
+                 size_t offset, size_t bytes)
+{
+    if (bytes <= LINE || !is_spendable(call, rank, step)) {
+        block_write(to, offset, bytes, from);
+    } else if (!to->type) {
+        copy_and_spend_lines(to->base + offset, (char *)from, bytes);
+    } else {
+        block_write(to, offset, bytes, from);
+        spend((char *)from, bytes);
+    }
+}
+
+/* Makes a received post the operand number `index` of the next fold, which spends it if it may. */
+INLINE bool set_source(struct call *call, int index, const char *from, int rank, uint64_t step)
+{
+    call->lane->sources[index] = from;
+    if (from && index < 64 && is_spendable(call, rank, step))
+        call->at.echoes |= UINT64_C(1) << index;
+    return from != NULL;
+}
+
 /* Fills lane->sources[i] with the post of ranks[i], or of rank i if `ranks` is NULL. Skips this rank. */
 INLINE bool receive_from_all(struct call *call, const int *ranks, int count, uint64_t step, size_t bytes)
 {
@@ -224,7 +252,7 @@ INLINE bool receive_from_all(struct call *call, const int *ranks, int count, uin
         expect(call, ranks ? ranks[i] : i, step, 0);
     for (int i = call->at.received; i < count; call->at.received = ++i) {
         int rank = ranks ? ranks[i] : i;
-        if (rank != lane->rank && !(lane->sources[i] = receive(call, rank, step, bytes)))
+        if (rank != lane->rank && !set_source(call, i, receive(call, rank, step, bytes), rank, step))
             return false;
     }
     return true;
@@ -308,8 +336,12 @@ INLINE void deliver(const struct call *call, const char *result)
 }
 
 /* Folds the first `count` of lane->sources. */
-INLINE bool fold(const struct call *call, char *to, int count, size_t bytes)
+INLINE bool fold(struct call *call, char *to, int count, size_t bytes)
 {
-    return LIKELY(reducer_fold(&call->reducer, to, call->lane->sources, count, bytes)) ||
+    const char *const *sources = call->lane->sources;
+    uint64_t echoes = call->at.echoes;
+    call->at.echoes = 0;
+    return LIKELY(echoes ? reducer_fold_echoing(&call->reducer, to, sources, count, bytes, echoes)
+                            : reducer_fold(&call->reducer, to, sources, count, bytes)) ||
            watch_out_of_memory(call->lane);
 }

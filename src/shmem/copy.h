@@ -1,9 +1,17 @@
-/* Copying into and out of shared memory. The ranges never overlap. */
+/* Copying into and out of shared memory. The ranges never overlap.
+ *
+ * On AMD's CPUs, a core that reads another's modified line takes the line with it. If it leaves the line
+ * clean, the writer's next store to it is several times slower than if it has modified it, and such stores
+ * do not overlap. So the only reader of a range "spends" it: it stores to each line that it has read. */
 #pragma once
 
 #include "shmem/base.h"
 
 #include <string.h>
+
+/* For at least a line. The C library's string moves lose to these loops once lines cross between cores. */
+void copy_lines(void *to, const void *from, size_t bytes) PRIVATE_API(copy_lines);
+void copy_and_spend_lines(void *to, void *from, size_t bytes);
 
 /* Two overlapping moves of a fixed width cover any length from that width to twice it. */
 INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width)
@@ -14,23 +22,27 @@ INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width)
 
 INLINE void copy_bytes(void *to, const void *from, size_t bytes)
 {
-    if (bytes >= 8 && bytes <= 16)
+    if (bytes > LINE)
+        copy_lines(to, from, bytes);
+    else if (bytes > 32)
+        copy_ends(to, from, bytes, 32);
+    else if (bytes > 16)
+        copy_ends(to, from, bytes, 16);
+    else if (bytes >= 8)
         copy_ends(to, from, bytes, 8);
-    else if (bytes >= 4 && bytes < 8)
+    else if (bytes >= 4)
         copy_ends(to, from, bytes, 4);
+    else if (bytes >= 2)
+        copy_ends(to, from, bytes, 2);
     else if (bytes)
-        memcpy(to, from, bytes);
+        copy_ends(to, from, bytes, 1);
 }
 
-/* For lines that other cores have cached. */
-INLINE void copy_to_shared(void *to, const void *from, size_t bytes)
+INLINE void spend(void *range, size_t bytes)
 {
-#if defined(__x86_64__) && !defined(CORALE_SANITIZED)
-    /* A string move overwrites whole lines without fetching them first. A later store cannot pass it. */
-    if (bytes >= KIB) {
-        __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
-        return;
-    }
-#endif
-    copy_bytes(to, from, bytes);
+    for (size_t at = 0; at < bytes; at += LINE)
+        ((volatile char *)range)[at] = 0;
 }
+
+/* Whether spending pays on this CPU. */
+bool spending_pays(void);

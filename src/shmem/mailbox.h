@@ -16,8 +16,13 @@ enum { SLOTS = 8, POST_BYTES = 15 * LINE, POST_HEADER = 32, INLINE_BYTES = POST_
 /* A sequence is a call's number above a step's. It may wrap, so compare only with sequence_before. */
 #define SEQUENCE_CALL (UINT64_C(1) << 32)
 
-/* A post's place is PLACE_INLINE, or an offset in its writer's arena shifted left over this flag. */
-enum { PLACE_INLINE = 0, PLACE_LENT = 1 };
+/* A post's place is PLACE_INLINE, or an offset in its writer's arena shifted left over these flags. */
+enum {
+    PLACE_INLINE = 0,
+    PLACE_LENT = 1,      /* the user's memory: read-only */
+    PLACE_SPENDABLE = 2, /* each byte has one reader, who should spend it: see copy.h */
+    PLACE_SHIFT = 2,
+};
 
 struct post {
     alignas(LINE) _Atomic uint64_t sequence;

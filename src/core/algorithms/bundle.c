@@ -45,9 +45,11 @@ static bool post_bundle(struct call *call)
         size_t start = at->offset;
         for (int rank = 0; rank < lane->size; start += block_bytes(call, rank++))
             if (rank != lane->rank)
-                fill(payload + place_in_bundle(call, lane->rank, rank), &call->in, start, piece_bytes(call, rank));
+                block_read(&call->in, start, piece_bytes(call, rank), payload + place_in_bundle(call, lane->rank, rank));
     }
-    publish(call, at->step, to_everyone(call));
+    struct readers readers = to_everyone(call);
+    readers.apart = true;
+    publish(call, at->step, readers);
     return true;
 }
 
@@ -67,7 +69,9 @@ static bool take_pieces(struct call *call)
     if (!is_reduction(call)) {
         for (int rank = 0; rank < lane->size; rank++) {
             struct block block = side_block(call, &call->recv, rank);
-            if (rank != lane->rank || !call->in_place)
+            if (rank != lane->rank)
+                take(call, rank, at->step, lane->sources[rank], &block, at->offset, bytes);
+            else if (!call->in_place)
                 block_write(&block, at->offset, bytes, lane->sources[rank]);
         }
     } else if (bytes) {

@@ -35,7 +35,7 @@ INLINE bool has_more_to_give(const struct progress *at)
     return at->giving.round > 0 || at->more;
 }
 
-INLINE bool give(struct call *call)
+INLINE bool give_turn(struct call *call)
 {
     struct progress *at = &call->at;
     int rank = partner_in(call->lane, at->giving.round);
@@ -52,7 +52,7 @@ INLINE bool give(struct call *call)
     return true;
 }
 
-INLINE bool take(struct call *call)
+INLINE bool take_turn(struct call *call)
 {
     struct progress *at = &call->at;
     int rank = partner_in(call->lane, at->taking.round);
@@ -90,11 +90,11 @@ INLINE bool exchange(struct call *call)
 {
     const struct progress *at = &call->at;
     for (;;) {
-        while (has_more_to_give(at) && give(call)) {
+        while (has_more_to_give(at) && give_turn(call)) {
         }
         if (at->taking.piece == at->giving.piece && at->taking.round == at->giving.round)
             return !has_more_to_give(at);
-        if (!take(call))
+        if (!take_turn(call))
             return false;
     }
 }

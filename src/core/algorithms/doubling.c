@@ -28,6 +28,7 @@ INLINE bool pass_on(struct call *call, struct round round)
     const struct progress *at = &call->at;
     int rank = call->lane->rank;
     struct readers readers = {NULL, rank + round.span, within_reach(round, call->lane->size - 1 - rank), round.span};
+    readers.apart = readers.count == 1;
     if (readers.count == 0 || rank < round.lowest)
         return true;
     return round.first ? send(call, at->step, &call->in, at->offset, at->length, readers)
@@ -39,9 +40,11 @@ INLINE bool take_in(struct call *call, struct round round)
     struct lane *lane = call->lane;
     struct progress *at = &call->at;
     int count = lane->rank < round.lowest ? 0 : within_reach(round, lane->rank - round.lowest);
-    for (int i = at->received; i < count; at->received = ++i)
-        if (!(lane->sources[i] = receive(call, lane->rank - (count - i) * round.span, at->step, at->length)))
+    for (int i = at->received; i < count; at->received = ++i) {
+        int rank = lane->rank - (count - i) * round.span;
+        if (!set_source(call, i, receive(call, rank, at->step, at->length), rank, at->step))
             return false;
+    }
     if (count > 0) {
         if (!round.first || call->collective == CORALE_SCAN)
             lane->sources[count++] = at->piece;

@@ -1,75 +1,65 @@
 /* Large reductions: a reduce-scatter up the tiers of the tree, then an allgather down them.
  *
- * A set of ranks holds a segment by cutting it evenly among its members, in position order. At first each
- * rank holds its own operand alone. On each tier, the members of a group fold what its blocks hold into
- * one segment that the group holds. Every rank thus moves O(bytes), and a hardware group exports one
- * segment, however many ranks it has. A reduce's root fetches the top tier's slices directly.
+ * At first each rank holds its own operand alone. On each tier, the members of a group fold what its blocks
+ * hold into one segment that the group holds. Every rank thus moves O(bytes), and a hardware group exports
+ * one segment, however many ranks it has. A reduce's root then fetches the top tier's slices directly.
+ *
+ * On the way down, a rank answers in place: it writes its slice of the result over the operands that it
+ * folded, whose lines are in its cache, and posts only that it has. An operand's owner cannot have reused
+ * the slot, as it waits for that answer. Where an operand is lent, the answer travels as a payload.
  *
  * Lending is safe even in place: a rank overwrites a range only with a result that depends on every read
  * of it. */
+#include "core/algorithms/slicing.h"
 #include "core/verbs.h"
 
-struct range {
-    size_t start, end;
+/* Where a range of the segment is. */
+struct spot {
+    int rank;
+    size_t offset; /* in that rank's slice */
+    size_t slice_bytes;
 };
 
-/* Ranks at the positions [first, first + count). */
-struct holders {
-    int first, count;
-};
-
-static const struct tree *tree_of(const struct call *call)
+INLINE const struct tree *tree_of(const struct call *call)
 {
     return tree_for_op(call, call->lane->team->fan_out);
 }
 
-static struct holders block_in(const struct tier *tier, int block)
+INLINE struct slicing slicing_of(const struct call *call)
 {
-    return (struct holders){tier->bounds[block], tier->bounds[block + 1] - tier->bounds[block]};
+    uint32_t length = (uint32_t)call->at.length;
+    uint32_t grain = (uint32_t)(max_size(reducer_elements(&call->reducer, LINE), 1) * call->reducer.element);
+    return (struct slicing){length, grain, (length + grain - 1) / grain};
 }
 
-static struct holders group_of(const struct tier *tier)
+INLINE struct range own_slice(const struct call *call, struct holders holders)
 {
-    return (struct holders){tier->bounds[0], tier->bounds[tier->blocks] - tier->bounds[0]};
+    return slice_of(slicing_of(call), holders, tree_of(call)->position);
 }
 
-/* Slices are made of these: whole elements, and whole lines where the elements allow. */
-static size_t grain(const struct call *call)
+/* Finds the byte at `cursor` among `holders`, and lowers `end` to the end of that holder's slice. */
+INLINE struct spot locate(const struct call *call, struct holders holders, size_t cursor, size_t *end)
 {
-    return max_size(reducer_elements(&call->reducer, LINE), 1) * call->reducer.element;
-}
-
-static struct range slice_of(const struct call *call, struct holders holders, int position)
-{
-    size_t length = call->at.length;
-    if (holders.count == 1)
-        return (struct range){0, length};
-    size_t grains = divide_up(length, grain(call));
-    size_t index = (size_t)(position - holders.first);
-    return (struct range){min_size(length, grains * index / (size_t)holders.count * grain(call)),
-                          min_size(length, grains * (index + 1) / (size_t)holders.count * grain(call))};
-}
-
-static int holder_of(const struct call *call, struct holders holders, size_t offset)
-{
-    if (holders.count == 1)
-        return holders.first;
-    size_t grains = divide_up(call->at.length, grain(call));
-    return holders.first + (int)(((offset / grain(call) + 1) * (size_t)holders.count - 1) / grains);
-}
-
-/* Finds the segment's byte at->cursor among `holders`, and lowers `end` to the end of that holder's slice. */
-static const char *locate(struct call *call, struct holders holders, uint64_t step, size_t *end)
-{
-    const struct tree *tree = tree_of(call);
-    size_t cursor = call->at.cursor;
-    int position = holder_of(call, holders, cursor);
-    struct range slice = slice_of(call, holders, position);
+    int position = holder_of(slicing_of(call), holders, cursor);
+    struct range slice = slice_of(slicing_of(call), holders, position);
     *end = min_size(*end, slice.end);
-    if (position == tree->position)
-        return call->at.piece + cursor;
-    const char *payload = receive(call, tree->rank_at[position], step, slice.end - slice.start);
-    return payload ? payload + (cursor - slice.start) : NULL;
+    return (struct spot){tree_of(call)->rank_at[position], cursor - slice.start, slice.end - slice.start};
+}
+
+INLINE uint64_t step_up(const struct call *call, const struct tier *tier)
+{
+    return call->at.step + (uint64_t)(tree_of(call)->height - 1 - tier->depth);
+}
+
+INLINE uint64_t step_down(const struct call *call, const struct tier *tier)
+{
+    return call->at.step + (uint64_t)(tree_of(call)->height + tier->depth);
+}
+
+/* Deeper down, an operand's slot comes round again before its answer does. */
+INLINE bool answers_in_place(const struct call *call, const struct tier *tier)
+{
+    return call->collective != CORALE_REDUCE && 2 * tier->depth + 1 < SLOTS;
 }
 
 /* Posts a slice of at->piece, without copying the part in `kept`, which nobody else reads. */
@@ -87,36 +77,46 @@ static bool offer(struct call *call, uint64_t step, struct range slice, struct r
         char *payload = claim(call, step, slice.end - slice.start);
         if (!payload)
             return false;
-        copy_to_shared(payload, data + slice.start, below - slice.start);
-        copy_to_shared(payload + (above - slice.start), data + above, slice.end - above);
+        copy_bytes(payload, data + slice.start, below - slice.start);
+        copy_bytes(payload + (above - slice.start), data + above, slice.end - above);
     }
     publish(call, step, readers);
     return true;
 }
 
-static bool offer_up(struct call *call, const struct tier *tier, uint64_t step)
+static bool offer_up(struct call *call, const struct tier *tier)
 {
-    const struct tree *tree = tree_of(call);
     struct holders group = group_of(tier);
-    struct range held = slice_of(call, block_in(tier, tier->own), tree->position);
-    struct range next = slice_of(call, group, tree->position);
+    struct range held = own_slice(call, block_in(tier, tier->own));
+    struct range next = own_slice(call, group);
     call->at.cursor = next.start;
     if (held.start == held.end)
         return true;
-    int first = holder_of(call, group, held.start);
-    return offer(call, step, held, next,
-                 (struct readers){tree, first, holder_of(call, group, held.end - 1) - first + 1, 1});
+    int first = holder_of(slicing_of(call), group, held.start);
+    int last = holder_of(slicing_of(call), group, held.end - 1);
+    return offer(call, step_up(call, tier), held, next,
+                 (struct readers){tree_of(call), first, last - first + 1, 1, !answers_in_place(call, tier)});
 }
 
-static bool fold_slice(struct call *call, const struct tier *tier, uint64_t step)
+static bool fold_slice(struct call *call, const struct tier *tier)
 {
     struct progress *at = &call->at;
-    size_t slice_end = slice_of(call, group_of(tier), tree_of(call)->position).end;
-    while (at->cursor < slice_end) {
+    uint64_t step = step_up(call, tier);
+    for (size_t slice_end = own_slice(call, group_of(tier)).end; at->cursor < slice_end;) {
         size_t end = slice_end;
-        for (int block = 0; block < tier->blocks; block++)
-            if (!(call->lane->sources[block] = locate(call, block_in(tier, block), step, &end)))
+        for (int block = 0; block < tier->blocks; block++) {
+            struct spot spot = locate(call, block_in(tier, block), at->cursor, &end);
+            call->lane->sources[block] = at->piece + at->cursor;
+            if (spot.rank == call->lane->rank)
+                continue;
+            const char *payload = receive(call, spot.rank, step, spot.slice_bytes);
+            if (!payload)
                 return false;
+            set_source(call, block, payload + spot.offset, spot.rank, step);
+            /* The top tier's fold is the result, so it answers as it goes. */
+            if (tier->depth == 0 && answers_in_place(call, tier) && !was_lent(call, spot.rank, step))
+                at->echoes |= UINT64_C(1) << block;
+        }
         if (!fold(call, at->result + at->cursor, tier->blocks, end - at->cursor))
             return false;
         at->cursor = end;
@@ -126,27 +126,57 @@ static bool fold_slice(struct call *call, const struct tier *tier, uint64_t step
     return true;
 }
 
-/* Posts this rank's slice of the group's result, and aims at->cursor at the slice that `takers` give it. */
-static bool offer_down(struct call *call, struct holders group, struct holders takers, uint64_t step,
-                       struct readers readers)
+/* Returns false if someone needs the answer as a payload. */
+static bool answer_in_place(const struct call *call, const struct tier *tier)
 {
-    int position = tree_of(call)->position;
-    call->at.cursor = slice_of(call, takers, position).start;
-    return offer(call, step, slice_of(call, group, position), (struct range){0, 0}, readers);
+    if (!answers_in_place(call, tier))
+        return false;
+    struct range slice = own_slice(call, group_of(tier));
+    uint64_t step = step_up(call, tier);
+    bool all = true;
+    for (int block = 0; block < tier->blocks; block++)
+        for (size_t cursor = slice.start, end; end = slice.end, cursor < end; cursor = end) {
+            struct spot spot = locate(call, block_in(tier, block), cursor, &end);
+            if (spot.rank == call->lane->rank)
+                continue;
+            if (was_lent(call, spot.rank, step))
+                all = false;
+            else if (tier->depth > 0)
+                copy_bytes(payload_of(call->lane, spot.rank, step) + spot.offset, call->at.result + cursor, end - cursor);
+        }
+    return all;
 }
 
-static bool fetch_slice(struct call *call, struct holders group, struct holders takers, uint64_t step)
+static bool offer_down(struct call *call, const struct tier *tier, bool answered)
+{
+    struct holders group = group_of(tier);
+    struct readers readers = {tree_of(call), group.first, group.count, 1, false};
+    struct range slice = own_slice(call, group);
+    call->at.cursor = own_slice(call, block_in(tier, tier->own)).start;
+    if (answered && slice.start < slice.end)
+        return send_copy(call, step_down(call, tier), NULL, 0, readers);
+    return offer(call, step_down(call, tier), slice, (struct range){0, 0}, readers);
+}
+
+/* Completes `wanted`, from at->cursor on, out of the group's slices. With `tier`, they may have been answered
+ * in place. */
+static bool fetch(struct call *call, struct holders group, struct range wanted, uint64_t step, const struct tier *tier)
 {
     struct progress *at = &call->at;
-    size_t slice_end = slice_of(call, takers, tree_of(call)->position).end;
-    while (at->cursor < slice_end) {
-        size_t end = slice_end;
-        const char *from = locate(call, group, step, &end);
-        if (!from)
+    int self = call->lane->rank;
+    struct block result = block_of_bytes(at->result, at->length);
+    for (size_t end; end = wanted.end, at->cursor < end; at->cursor = end) {
+        struct spot spot = locate(call, group, at->cursor, &end);
+        if (spot.rank == self)
+            continue;
+        const char *payload = receive(call, spot.rank, step, 0);
+        if (!payload)
             return false;
-        if (from != at->result + at->cursor)
-            copy_bytes(at->result + at->cursor, from, end - at->cursor);
-        at->cursor = end;
+        if (tier && answers_in_place(call, tier) && !was_lent(call, self, step_up(call, tier)))
+            block_write(&result, at->cursor, end - at->cursor,
+                        payload_of(call->lane, self, step_up(call, tier)) + (at->cursor - wanted.start));
+        else
+            take(call, spot.rank, step, payload + spot.offset, &result, at->cursor, end - at->cursor);
     }
     release(call, step);
     return true;
@@ -156,14 +186,10 @@ static bool step(struct call *call)
 {
     struct progress *at = &call->at;
     const struct tree *tree = tree_of(call);
-    const struct tier *tiers = tree->tier;
     const struct holders team = {0, tree->size};
-    const struct holders self = {tree->position, 1};
     uint64_t height = (uint64_t)tree->height;
     bool rooted = call->collective == CORALE_REDUCE;
-#define TIER (&tiers[at->index])
-#define UP (at->step + height - 1 - (uint64_t)TIER->depth)
-#define DOWN (at->step + height + (uint64_t)TIER->depth)
+#define TIER (&tree->tier[at->index])
     BEGIN(call);
     call->lends = true;
     first_segment(call, call->lane->chunk);
@@ -171,25 +197,25 @@ static bool step(struct call *call)
         at->piece = operand(call, at->offset, at->length);
         at->result = result_space(call);
         for (at->index = 0; at->index < tree->tiers; at->index++) {
-            AWAIT(call, offer_up(call, TIER, UP));
-            AWAIT(call, fold_slice(call, TIER, UP));
+            AWAIT(call, offer_up(call, TIER));
+            AWAIT(call, fold_slice(call, TIER));
         }
         /* A slice of the result has everyone's operand in it, so all have left the previous segment. */
-        if (slice_of(call, team, tree->position).start < slice_of(call, team, tree->position).end)
+        if (own_slice(call, team).start < own_slice(call, team).end)
             settle(call, at->step);
 
         if (!rooted) {
             while (at->index-- > 0) {
-                AWAIT(call, offer_down(call, group_of(TIER), block_in(TIER, TIER->own), DOWN,
-                                       (struct readers){tree, group_of(TIER).first, group_of(TIER).count, 1}));
-                AWAIT(call, fetch_slice(call, group_of(TIER), block_in(TIER, TIER->own), DOWN));
+                at->more = answer_in_place(call, TIER);
+                AWAIT(call, offer_down(call, TIER, at->more));
+                AWAIT(call, fetch(call, group_of(TIER), own_slice(call, block_in(TIER, TIER->own)), step_down(call, TIER), TIER));
             }
             settle(call, at->step + height);
         } else if (call->lane->rank != call->root) {
-            AWAIT(call, offer_down(call, team, self, at->step + height, to_rank(call->root)));
+            AWAIT(call, offer(call, at->step + height, own_slice(call, team), (struct range){0, 0}, to_rank(call->root)));
         } else {
             at->cursor = 0;
-            AWAIT(call, fetch_slice(call, team, self, at->step + height));
+            AWAIT(call, fetch(call, team, (struct range){0, at->length}, at->step + height, NULL));
         }
         deliver(call, at->result);
     } while (next_segment(call, rooted ? height + 1 : 2 * height));

@@ -30,7 +30,7 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
         return true;
     const char *payload = receive_part(call, rank, step, piece.bytes, to->bytes);
     if (payload)
-        block_write(to, piece.offset, piece.bytes, payload);
+        take(call, rank, step, payload, to, piece.offset, piece.bytes);
     return payload != NULL;
 }
 
