@@ -1,0 +1,47 @@
+/* The property test: random calls on random teams under random settings, against plain arithmetic.
+ * Usage: random_calls [FIRST_SEED [SEEDS]] */
+#include "support/mixture.h"
+#include "support/suite.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static uint64_t first_seed = 1;
+static uint64_t seeds = 120;
+
+static void run_seed(struct member *self)
+{
+    enum { MIXTURES = 16 };
+    static const size_t scales[] = {256, 4096, 65536, 65536, 1200000};
+    uint64_t seed = *(const uint64_t *)self->argument;
+    uint64_t random = seed;
+    char label[256];
+    int used = snprintf(label, sizeof label, "random_calls %" PRIu64 " 1: ", seed);
+    mixture_set(&random, label + used, sizeof label - (size_t)used);
+    trials_label(label);
+    doing("rank %d of %d; %s", self->rank, self->size, label);
+    REQUIRE_OK(corale_set("timeout", "60"));
+    struct seat seat = mixture_seat(seed, self->rank);
+    self->claimed_seat = one_in(&random, 4) ? &seat : NULL;
+
+    corale_team *team = member_team(self);
+    for (int i = 0; i < MIXTURES; i++)
+        mixture_run(team, &random, PICK(&random, scales) / (self->size > 5 ? (size_t)self->size / 2 : 1));
+    corale_team_free(team);
+}
+
+TEST(random_calls_agree_with_arithmetic)
+{
+    static const int sizes[] = {1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 5, 6, 7, 8, 9, 11, 17};
+    for (uint64_t seed = first_seed; seed < first_seed + seeds; seed++)
+        assert_true(job_run(sizes[seed % COUNT_OF(sizes)], run_seed, &seed));
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(random_calls_agree_with_arithmetic)};
+    first_seed = argc > 1 ? strtoull(argv[1], NULL, 10) : first_seed;
+    seeds = argc > 2 ? strtoull(argv[2], NULL, 10) : seeds;
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,47 @@
+#include "support/require.h"
+
+#include <fnmatch.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static _Thread_local char activity[512];
+
+void doing(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(activity, sizeof activity, format, arguments);
+    va_end(arguments);
+}
+
+void give_up_at(const char *file, int line, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s:%d: %s\n  in: %s\n", file, line, text, activity);
+    _exit(EXIT_FAILURE);
+}
+
+void require_status_at(const char *file, int line, corale_status status, corale_status expected, const char *pattern)
+{
+    char anywhere[512];
+    if (status != expected)
+        give_up_at(file, line, "status %d, not %d: %s", status, expected, status == CORALE_OK ? "" : corale_error());
+    if (!pattern)
+        return;
+    snprintf(anywhere, sizeof anywhere, "*%s*", pattern);
+    if (fnmatch(anywhere, corale_error(), 0) != 0)
+        give_up_at(file, line, "the message \"%s\" lacks \"%s\"", corale_error(), pattern);
+}
+
+void *must_allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size ? size : 1);
+    REQUIRE(memory);
+    return memory;
+}
