@@ -1,0 +1,121 @@
+#include "harness.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+int world_rank;
+int world_size;
+
+static const char *running = "";
+static _Thread_local char activity[512];
+
+void doing(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(activity, sizeof activity, format, arguments);
+    va_end(arguments);
+}
+
+void fail(const char *file, int line, const char *condition)
+{
+    fprintf(stderr, "%s:%d: rank %d: %s: %s: failed: %s\n", file, line, world_rank, running, activity, condition);
+    _exit(1);
+}
+
+void start_mpi(int thread_level)
+{
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, thread_level, &provided);
+    CHECK(provided >= thread_level);
+    world_rank = rank_in(MPI_COMM_WORLD);
+    world_size = size_of(MPI_COMM_WORLD);
+}
+
+int rank_in(MPI_Comm comm)
+{
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    return rank;
+}
+
+int size_of(MPI_Comm comm)
+{
+    int size = 0;
+    MPI_Comm_size(comm, &size);
+    return size;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    CHECK(memory);
+    return memory;
+}
+
+void sleep_ms(int milliseconds)
+{
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);
+}
+
+void check_sum(MPI_Comm comm, int salt)
+{
+    long size = size_of(comm);
+    long mine = rank_in(comm) + (long)salt;
+    long sum = 0;
+    CHECK(MPI_Allreduce(&mine, &sum, 1, MPI_LONG, MPI_SUM, comm) == MPI_SUCCESS);
+    CHECK(sum == size * (size - 1) / 2 + size * salt);
+}
+
+uint64_t mix(uint64_t a, uint64_t b)
+{
+    uint64_t x = (a + 1) * UINT64_C(0x9e3779b97f4a7c15) + b;
+    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+    return x ^ x >> 31;
+}
+
+int draw(uint64_t *state, int bound)
+{
+    *state = mix(*state, 0);
+    return (int)(*state % (uint64_t)bound);
+}
+
+void shuffle(uint64_t *state, int *order, int count)
+{
+    for (int i = 0; i < count; i++) {
+        int other = draw(state, i + 1);
+        order[i] = other == i ? i : order[other];
+        order[other] = i;
+    }
+}
+
+static void run_scenario(const struct scenario *scenario)
+{
+    running = scenario->name;
+    activity[0] = '\0';
+    double start = MPI_Wtime();
+    scenario->run();
+    if (world_rank == 0)
+        fprintf(stderr, "ok %s (%.2f s)\n", scenario->name, MPI_Wtime() - start);
+}
+
+int run_scenarios(int argc, char **argv, const struct scenario *scenarios, size_t count, int thread_level)
+{
+    start_mpi(thread_level);
+    for (size_t i = 0; argc == 1 && i < count; i++)
+        run_scenario(&scenarios[i]);
+    for (int argument = 1; argument < argc; argument++) {
+        size_t i = 0;
+        while (i < count && strcmp(scenarios[i].name, argv[argument]) != 0)
+            i++;
+        doing("looking for the scenario %s", argv[argument]);
+        CHECK(i < count);
+        run_scenario(&scenarios[i]);
+    }
+    return MPI_Finalize();
+}
