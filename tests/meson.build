@@ -3,7 +3,10 @@ if not cmocka.found()
   subdir_done()
 endif
 
+subdir('support')
+subdir('shmem')
 subdir('core')
+subdir('protocol')
 subdir('hosts')
 subdir('netpath')
 subdir('tools')
