@@ -36,10 +36,10 @@ struct turn {
 
 /* What a step function keeps while it waits. The first five start at zero. */
 struct progress {
-    int resume;    /* see AWAIT */
-    int received;  /* sources heard from in this step */
-    uint64_t step; /* numbers the call's posts; the two ends of a post agree on it */
-    size_t offset; /* of the current segment */
+    int resume;      /* see AWAIT */
+    int received;    /* sources heard from in this step */
+    uint64_t step;   /* numbers the call's posts; the two ends of a post agree on it */
+    size_t offset;   /* of the current segment */
     uint64_t echoes; /* bit i: the next fold also writes its result over lane->sources[i] */
     size_t length;
     size_t segment;
@@ -48,6 +48,7 @@ struct progress {
     const struct family *family;
     int index;
     bool more;
+    bool swapping, answer_due;
     size_t cursor;
     struct turn giving, taking;
 };

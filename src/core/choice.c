@@ -32,6 +32,8 @@ static const struct rule table[] = {
     {ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE) |
      REDUCE_SCATTERS,                                ANY,   ANY,       &algorithm_slices,       false},
     {SCANS,                                          ANY,   ANY,       &algorithm_doubling,     false},
+    {ONLY(CORALE_ALLGATHER),                         2,     8191,      &algorithm_collect,      false},
+    {ALLGATHERS,                                     2,     ANY,       &algorithm_deal,         false},
     {ONLY(CORALE_ALLGATHER),                         64,    ANY,       &algorithm_collect,      true},
     {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   8,     ANY,       &algorithm_collect,      false},
     {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   ANY,   256,       &algorithm_gather_tree,  false},

@@ -43,16 +43,30 @@ INLINE bool open_call(struct call *call)
     return true;
 }
 
+INLINE void own_lines(const void *start, size_t bytes)
+{
+    for (size_t line = 0; line < bytes; line += LINE)
+        cpu_prefetch_for_write((const char *)start + line);
+}
+
+/* If the next call is like this one, its first post goes into lines that this core already owns. Fetching
+ * more of the ring would hold up the return. */
+INLINE void warm_next_post(struct lane *lane)
+{
+    own_lines(&lane->box->posts[slot_of(lane->base)], POST_HEADER + lane->warm);
+    if (lane->warm_ring && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
+        own_lines(lane->ring->start + lane->next_buffer * lane->chunk, min_size(lane->chunk, (size_t)2 * KIB));
+        lane->warm_ring = false;
+    }
+}
+
 INLINE void finish_call(struct lane *lane)
 {
     lane->base += SEQUENCE_CALL;
     mailbox_release(lane->box, lane->base);
     atomic_store_explicit(&lane->awaited, NOBODY, memory_order_relaxed);
     lane_moved(lane);
-    /* The next call's first post then goes into lines that this core already owns. */
-    const char *next = (const char *)&lane->box->posts[slot_of(lane->base)];
-    for (size_t line = 0; line < POST_HEADER + lane->warm; line += LINE)
-        cpu_prefetch_for_write(next + line);
+    warm_next_post(lane);
 }
 
 INLINE bool advance(struct call *call)

@@ -81,6 +81,7 @@ struct lane *lane_create(corale_team *team, struct pooled *control, uint64_t lea
                           .chunk = INLINE_BYTES,
                           .scratch = scratch,
                           .awaited = NOBODY,
+                          .moves = 1, /* differs from watch.moves, so that the first wait starts the clock */
                           .vote.due = team->first_sequence,
                           .control = control};
     if (!control)
@@ -128,7 +129,7 @@ void lane_connect(struct lane *lane, int rank, struct peer *peer, struct lane_ad
     link->lease = address.lease;
 }
 
-static bool has_released(struct lane *lane, int rank, uint64_t sequence)
+bool lane_has_released(struct lane *lane, int rank, uint64_t sequence)
 {
     struct link *link = &lane->links[rank];
     if (rank == lane->rank || sequence_before(sequence, link->released))
@@ -148,13 +149,13 @@ bool hold_released(struct lane *lane, struct hold *hold)
     if (readers->count == READERS_CHILDREN) {
         const struct family *family = lane_family(lane, KIN_READERS, readers->tree, readers->first);
         for (int i = 0; i < family->members; i++)
-            if (!has_released(lane, family->ranks[i], hold->sequence))
+            if (!lane_has_released(lane, family->ranks[i], hold->sequence))
                 return false;
         *readers = (struct readers){0};
     }
     for (; readers->count > 0; readers->count--, readers->first += readers->stride)
-        if (!has_released(lane, readers->tree ? readers->tree->rank_at[readers->first] : readers->first,
-                          hold->sequence))
+        if (!lane_has_released(lane, readers->tree ? readers->tree->rank_at[readers->first] : readers->first,
+                               hold->sequence))
             return false;
     return true;
 }

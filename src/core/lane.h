@@ -60,6 +60,7 @@ struct lane {
 
     struct pooled *ring;
     unsigned next_buffer;
+    bool warm_ring; /* as `warm`, for the next buffer */
     struct hold buffers[SLOTS];
 
     /* What the current call waits for. Other threads may read the atomics. */
@@ -113,14 +114,19 @@ void lanes_reap(void);
 /* Forgets all posts so far, which everyone must have released. */
 void lane_reset(struct lane *lane);
 
+bool lane_has_released(struct lane *lane, int rank, uint64_t sequence);
 bool hold_released(struct lane *lane, struct hold *hold);
 
-INLINE bool hold_is_over(struct lane *lane, struct hold *hold)
+INLINE bool hold_is_known_over(const struct lane *lane, const struct hold *hold)
 {
     return sequence_before(hold->sequence, lane->settled) ||
            (!hold->readers.tree && hold->readers.count == 1 &&
-            sequence_before(hold->sequence, lane->links[hold->readers.first].released)) ||
-           hold_released(lane, hold);
+            sequence_before(hold->sequence, lane->links[hold->readers.first].released));
+}
+
+INLINE bool hold_is_over(struct lane *lane, struct hold *hold)
+{
+    return hold_is_known_over(lane, hold) || hold_released(lane, hold);
 }
 
 /* Whether every post of this rank has been released. */

@@ -75,6 +75,8 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
     }
     if (!hold_is_over(lane, &lane->buffers[lane->next_buffer]))
         return NULL;
+    lane->warm_ring = true;
+    lane->warm = 0;
     char *buffer = lane->ring->start + lane->next_buffer * lane->chunk;
     lane->place = (uint64_t)(buffer - lane->team->arena) << PLACE_SHIFT;
     return buffer;
@@ -178,7 +180,8 @@ INLINE void expect(const struct call *call, int rank, uint64_t step, size_t byte
 INLINE char *payload_of(const struct lane *lane, int rank, uint64_t step)
 {
     const struct post *post = post_of(lane, rank, step);
-    return (char *)(post->place == PLACE_INLINE ? post->payload : lane->links[rank].arena + (post->place >> PLACE_SHIFT));
+    return (char *)(post->place == PLACE_INLINE ? post->payload
+                                                : lane->links[rank].arena + (post->place >> PLACE_SHIFT));
 }
 
 /* The payload of `rank`'s post, which stays valid until this rank releases the step. */
@@ -264,6 +267,12 @@ INLINE void release(struct call *call, uint64_t step)
     mailbox_release(call->lane->box, call->lane->base + step + 1);
 }
 
+/* Once it has, what it wrote before is visible here. */
+INLINE bool has_released(struct call *call, int rank, uint64_t step)
+{
+    return lane_has_released(call->lane, rank, call->lane->base + step);
+}
+
 /* For an algorithm that knows that every member has finished reading all steps before this one. It saves
  * asking them. */
 INLINE void settle(struct call *call, uint64_t step)
@@ -342,6 +351,6 @@ INLINE bool fold(struct call *call, char *to, int count, size_t bytes)
     uint64_t echoes = call->at.echoes;
     call->at.echoes = 0;
     return LIKELY(echoes ? reducer_fold_echoing(&call->reducer, to, sources, count, bytes, echoes)
-                            : reducer_fold(&call->reducer, to, sources, count, bytes)) ||
+                         : reducer_fold(&call->reducer, to, sources, count, bytes)) ||
            watch_out_of_memory(call->lane);
 }

@@ -12,6 +12,10 @@
 /* For at least a line. The C library's string moves lose to these loops once lines cross between cores. */
 void copy_lines(void *to, const void *from, size_t bytes) PRIVATE_API(copy_lines);
 void copy_and_spend_lines(void *to, void *from, size_t bytes);
+/* Writes to memory without filling the cache, where the CPU can. Any length. */
+void copy_past_cache(void *to, const void *from, size_t bytes);
+/* to <- middle <- from, in one pass. `to` may be exactly `from`. */
+void copy_and_replace(void *to, void *middle, const void *from, size_t bytes);
 
 /* Two overlapping moves of a fixed width cover any length from that width to twice it. */
 INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width)

@@ -11,7 +11,9 @@ struct piece {
 
 INLINE struct piece piece_of(const struct call *call, const struct block *block, size_t number)
 {
-    size_t size = piece_size(call->lane, block->bytes);
+    /* Where everyone both sends and receives, there is no idle end for small pieces to start early. */
+    bool one_way = is_one_of(call->collective, ROOTED);
+    size_t size = one_way ? piece_size(call->lane, block->bytes) : call->lane->chunk;
     size_t offset = min_size(number * size, block->bytes);
     return (struct piece){offset, min_size(size, block->bytes - offset), block->bytes - offset > size};
 }
@@ -38,5 +40,9 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
 INLINE void stream_locally(const struct call *call, const struct block *to, const struct block *from, size_t number)
 {
     struct piece piece = piece_of(call, to, number);
-    block_copy(to, from, piece.offset, piece.bytes);
+    /* Such a block, its source and one more outgrow a typical last-level cache. */
+    if (UNLIKELY(to->bytes >= (size_t)12 * MIB) && !to->type && !from->type && from->base != to->base)
+        copy_past_cache(to->base + piece.offset, from->base + piece.offset, piece.bytes);
+    else
+        block_copy(to, from, piece.offset, piece.bytes);
 }

@@ -7,7 +7,7 @@
  * loaded one for a single module, where nothing else can see it. */
 static void make_global(void)
 {
-    static const char *const libraries[] = {"libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12"};
+    static const char *const libraries[] = {"libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12", "libmpi.so.0"};
     for (size_t i = 0; i < COUNT_OF(libraries) && !dlsym(RTLD_NEXT, "PMPI_Init"); i++)
         dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
 }
