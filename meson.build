@@ -22,9 +22,51 @@ add_project_arguments(
 public_headers = include_directories('include')
 private_headers = include_directories('include', 'src')
 
+# Each MPI that was found, by its ABI, and for each part that is left out, why.
+mpis = {}
+left_out = {}
+foreach abi, packages : {'openmpi': ['ompi-c'], 'mpich': ['mpich', 'mvapich', 'impi']}
+  mpi = dependency(packages, required: get_option(abi), include_type: 'system', method: 'pkg-config')
+  if mpi.found()
+    mpis += {abi: mpi}
+  elif get_option(abi).disabled()
+    left_out += {abi: '-D@0@=disabled'.format(abi)}
+  else
+    left_out += {abi: 'found no @0@.pc (see --pkg-config-path)'.format(packages[0])}
+  endif
+endforeach
+
+cmocka = dependency('', required: false)
+if meson.is_subproject()
+  left_out += {'command': 'corale is a subproject', 'tests': 'corale is a subproject'}
+else
+  cmocka = dependency('cmocka', required: get_option('tests'))
+  if not cmocka.found()
+    left_out += {'tests': get_option('tests').disabled() ? '-Dtests=disabled' : 'found no cmocka'}
+  endif
+endif
+
 subdir('src')
-subdir('tools')
-subdir('examples')
-if get_option('tests').allowed() and not meson.is_subproject()
+if 'command' not in left_out
+  subdir('tools')
+  subdir('examples')
+  install_man('man/corale.1', 'man/corale.3')
+endif
+if 'tests' not in left_out
   subdir('tests')
 endif
+
+foreach key, part : {
+  'engine': 'libcorale',
+  'command': 'corale command',
+  'component': 'Open MPI component',
+  'openmpi': 'Open MPI preload and library',
+  'mpich': 'MPICH preload and library',
+  'tests': 'Tests',
+}
+  if key in left_out
+    summary(part, [false, left_out[key]], bool_yn: true, list_sep: ': ')
+  else
+    summary(part, key in mpis ? [true, 'against ' + mpis[key].version()] : [true], bool_yn: true, list_sep: ', ')
+  endif
+endforeach

@@ -1,0 +1,8 @@
+examples = {}
+foreach name : ['bf16_allreduce', 'embed']
+  examples += {name: executable(name, name + '.c', dependencies: corale_dep)}
+endforeach
+
+foreach abi, mpi : mpis
+  examples += {'solver-' + abi: executable('solver-' + abi, 'solver.c', dependencies: [mpi, cc.find_library('m')])}
+endforeach

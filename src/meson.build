@@ -97,6 +97,10 @@ libcorale = shared_library('corale',
   install: true,
 )
 corale_dep = declare_dependency(link_with: libcorale, include_directories: public_headers)
+meson.override_dependency('corale', corale_dep)
+install_headers('../include/corale.h', '../include/corale_lab.h')
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(libcorale, description: 'Collectives among the processes of one node, through shared memory')
 
 subdir('netpath')
 subdir('hosts')

@@ -1,8 +1,3 @@
-cmocka = dependency('cmocka', required: get_option('tests'))
-if not cmocka.found()
-  subdir_done()
-endif
-
 subdir('support')
 subdir('shmem')
 subdir('core')

@@ -10,6 +10,11 @@ static const struct command {
     int (*run)(int argc, const char **argv);
     const char *summary;
 } commands[] = {
+    {"run", run_command, "Run an MPI job with corale"},
+    {"env", env_command, "Print the exports that do the same in a batch script"},
+    {"doctor", doctor_command, "Check that corale loads, and what would slow it"},
+    {"topo", topo_command, "Show the groups, trees and algorithms that a job would use"},
+    {"settings", settings_command, "List the settings"},
 #ifdef HAVE_BENCH
     {"bench", bench_command, "Time collectives, with or without MPI"},
     {"tune", tune_command, "Measure this machine and write a tuning file"},

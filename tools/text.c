@@ -46,7 +46,8 @@ char *text_after(const char *lines, const char *key)
 
 const char *text_append(const char *first, const char *separator, const char *second)
 {
-    return first && *first ? text("%s%s%s", first, separator, second) : second;
+    bool both = first && *first && second && *second;
+    return text("%s%s%s", first ?: "", both ? separator : "", second ?: "");
 }
 
 char *text_upper(const char *string)
@@ -85,6 +86,14 @@ void words_add_all(struct words *words, const char *const *more)
 {
     while (more && *more)
         words_add(words, *more++);
+}
+
+bool words_hold(const struct words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->at[i], word) == 0)
+            return true;
+    return false;
 }
 
 const char *words_quoted(const char *const *words)

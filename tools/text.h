@@ -8,7 +8,7 @@ char *text(const char *format, ...) __attribute__((format(printf, 1, 2), returns
 bool starts_with(const char *string, const char *prefix);
 /* The rest of the line after the first `key` in `lines`, without leading blanks; NULL if there is no such key. */
 char *text_after(const char *lines, const char *key);
-/* `first`, `separator` and `second`, or `second` alone where `first` is NULL or empty. */
+/* `first` and `second`, with `separator` between them unless one is NULL or empty. */
 const char *text_append(const char *first, const char *separator, const char *second);
 char *text_upper(const char *string);
 /* One word for a POSIX shell. */
@@ -22,5 +22,6 @@ struct words {
 
 void words_add(struct words *words, const char *word);
 void words_add_all(struct words *words, const char *const *more);
+bool words_hold(const struct words *words, const char *word);
 /* A command line for a POSIX shell. */
 const char *words_quoted(const char *const *words);

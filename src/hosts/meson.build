@@ -17,6 +17,9 @@ foreach abi, mpi : mpis
   )}
 endforeach
 
-if openmpi.found()
+if 'openmpi' in mpis
+  openmpi = mpis['openmpi']
   subdir('ompi')
+else
+  left_out += {'component': left_out['openmpi']}
 endif

@@ -1,8 +1,18 @@
+unshipped_headers = include_directories('missing')
+if not openmpi.version().version_compare('>= 4') or not openmpi.version().version_compare('< 6')
+  left_out += {'component': 'it supports Open MPI 4 and 5; the preload serves this one'}
+  subdir_done()
+elif not cc.check_header(meson.current_source_dir() / 'version.h',
+                         args: '-D_GNU_SOURCE', dependencies: openmpi, include_directories: unshipped_headers)
+  left_out += {'component': 'this Open MPI lacks internal headers (--with-devel-headers); the preload serves it'}
+  subdir_done()
+endif
+
 component = shared_module('mca_coll_corale',
   files('component.c', 'entries.c', 'hidden_type.c', 'module.c', 'request.c'),
   name_prefix: '',
   c_args: engine_args,
-  include_directories: include_directories('missing'),
+  include_directories: unshipped_headers,
   dependencies: [engine_dep, openmpi],
   link_with: netpaths['openmpi'],
   link_args: private_engine,
