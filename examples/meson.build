@@ -6,3 +6,7 @@ endforeach
 foreach abi, mpi : mpis
   examples += {'solver-' + abi: executable('solver-' + abi, 'solver.c', dependencies: [mpi, cc.find_library('m')])}
 endforeach
+
+if 'openmpi' in mpis
+  alias_target('demo', corale_command, examples['solver-openmpi'], plugins)
+endif

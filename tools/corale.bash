@@ -16,7 +16,7 @@ _corale() {
             case ${COMP_WORDS[i]} in
             --route | --mpi) [[ ${COMP_WORDS[++i]} == = ]] && ((++i)) ;;
             -*) ;;
-            *) return ;; # the rest belongs to the launcher
+            *) return 0 ;; # the rest belongs to the launcher
             esac
         done
     fi

@@ -100,55 +100,57 @@ static void check_binding(const struct route *route, const corale_machine *machi
         report(FINE, "binding", text("a rank may run on %ld of %d CPUs", cpus, machine->cpus), NULL);
 }
 
-static struct words probe_job(const struct route *route, const char *const *launcher, const char *probe)
+static const char *probe_file(void)
+{
+    return installation_find("../tools/corale-probe", "corale/corale-probe");
+}
+
+struct outcome {
+    const char *command;
+    const char *output;
+    int status;
+};
+
+static struct outcome run_probe(const struct route *route, const char *const *launcher, const char *const *options)
 {
     struct words job = {0};
     words_add_all(&job, launcher);
-    if (job.count == 1) {
-        words_add_all(&job, (const char *[]){"-n", "2", NULL});
-        if (route->launcher.kind == LAUNCHER_OPEN_MPI)
-            words_add_all(&job, (const char *[]){"--map-by", "core:OVERSUBSCRIBE", NULL});
-    }
-    words_add_all(&job, (const char *[]){probe, route->mpi.library, NULL});
-    return job;
+    words_add_all(&job, job.count == 1 ? options : NULL);
+    words_add_all(&job, (const char *[]){probe_file(), route->mpi.library, NULL});
+    struct launch launch = launch_command(route, job.at);
+    struct outcome outcome = {launch_quoted(&launch)};
+    outcome.output = output_of(text("timeout --foreground -k 5 %d %s", JOB_SECONDS, outcome.command), &outcome.status);
+    return outcome;
 }
 
-static void report_failed_job(const char *finding, const char *remedy, const char *command, const char *output)
+static void report_failed_job(const char *finding, const char *remedy, const struct outcome *job)
 {
     report(PROBLEM, "loading", finding, remedy);
-    printf("\n$ %s\n%s\n", command, output);
+    printf("\n$ %s\n%s\n", job->command, job->output);
 }
 
 static void check_loading(const struct route *route, const corale_machine *machine, const char *const *launcher)
 {
-    const char *probe = installation_find("../tools/corale-probe", "corale/corale-probe");
-    if (!probe || !route->mpi.library) {
-        report(PROBLEM, "loading", probe ? "the MPI library is not beside the launcher" : "corale-probe is missing",
-               probe ? "name your program with --mpi" : "install corale again");
-        return;
-    }
     setenv("CORALE_REPORT", "1", 1);
     setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0); /* the probe writes no file */
     setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
-    struct launch launch = launch_command(route, probe_job(route, launcher, probe).at);
-    const char *command = launch_quoted(&launch);
-    int status = 0;
-    const char *output = output_of(text("timeout --foreground -k 5 %d %s", JOB_SECONDS, command), &status);
-    const char *served = text_after(output, "corale: served");
-    if (status != 0)
-        report_failed_job(status == EXIT_TIMED_OUT ? text("the job did not end within %d s", JOB_SECONDS)
-                                                   : text("the job ended with status %d", status),
-                          "see its output below, and try the launcher without corale", command, output);
+    struct outcome job = run_probe(route, launcher, (const char *[]){"-n", "2", NULL});
+    if (strstr(job.output, "not enough slots")) /* only on demand: in Open MPI 5 the option also turns binding off */
+        job = run_probe(route, launcher, (const char *[]){"-n", "2", "--oversubscribe", NULL});
+    const char *served = text_after(job.output, "corale: served");
+    if (job.status != 0)
+        report_failed_job(job.status == EXIT_TIMED_OUT ? text("the job did not end within %d s", JOB_SECONDS)
+                                                       : text("the job ended with status %d", job.status),
+                          "see its output below, and try the launcher without corale", &job);
     else if (!served)
         report_failed_job("the job ran, but without corale",
-                          "remove any MCA setting that leaves corale out of `coll`, or use --route preload", command,
-                          output);
+                          "remove any MCA setting that leaves corale out of `coll`, or use --route preload", &job);
     else if (starts_with(served, "0 "))
-        report_failed_job("corale loaded, but served nothing", "see the reason in the report below", command, output);
+        report_failed_job("corale loaded, but served nothing", "see the reason in the report below", &job);
     else
         report(FINE, "loading", text("a job ran, and corale served %s", served), NULL);
-    if (status == 0)
-        check_binding(route, machine, output);
+    if (job.status == 0)
+        check_binding(route, machine, job.output);
 }
 
 static void check_mpi(const struct route *route, const corale_machine *machine, const char *const *launcher)
@@ -164,7 +166,12 @@ static void check_mpi(const struct route *route, const corale_machine *machine, 
         return;
     }
     report(FINE, "route", text("%s (%s)", route_names[route->kind], route->plugin), NULL);
-    check_loading(route, machine, launcher);
+    if (!probe_file())
+        report(PROBLEM, "loading", "corale-probe is missing", "install corale again");
+    else if (!route->mpi.library)
+        report(PROBLEM, "loading", "the MPI library is not beside the launcher", "name your program with --mpi");
+    else
+        check_loading(route, machine, launcher);
 }
 
 int doctor_command(int argc, const char **argv)

@@ -56,7 +56,8 @@ static const char *library_beside(const char *launcher, enum mpi_abi abi)
 
 static struct launcher ask_launcher(const char *path, size_t position)
 {
-    const char *answer = output_of(text("LD_PRELOAD= %s --version", text_quoted(path)), NULL);
+    static const char unhindered[] = "unset LD_PRELOAD OMPI_MCA_mca_base_component_path";
+    const char *answer = output_of(text("%s; %s --version", unhindered, text_quoted(path)), NULL);
     for (const struct banner *banner = banners; banner->mark; banner++) {
         char *version = text_after(answer, banner->before_version);
         if (!strstr(answer, banner->mark) || !version)
@@ -84,7 +85,7 @@ struct launcher launcher_of(const char *const *words)
 
 static struct mpi mpi_linked_to(const char *program)
 {
-    const char *listing = output_of(text("LD_PRELOAD= ldd -- %s", text_quoted(program)), NULL);
+    const char *listing = output_of(text("unset LD_PRELOAD; ldd -- %s", text_quoted(program)), NULL);
     for (const struct library *library = libraries; library->soname; library++) {
         char *path = text_after(listing, text("\t%s =>", library->soname));
         char *address = path ? strstr(path, " (0x") : NULL;

@@ -17,6 +17,11 @@ foreach abi, mpi : mpis
   )}
 endforeach
 
+plugins = []
+foreach abi, preload : preloads
+  plugins += preload
+endforeach
+
 if 'openmpi' in mpis
   openmpi = mpis['openmpi']
   subdir('ompi')

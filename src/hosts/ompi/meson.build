@@ -20,3 +20,4 @@ component = shared_module('mca_coll_corale',
   install: true,
   install_dir: get_option('libdir') / 'corale' / 'openmpi',
 )
+plugins += component
