@@ -1,6 +1,5 @@
 /* The collectives of corale.h: checks their arguments, and hands them to a lane. */
-#include "core/drive.h"
-#include "core/measure.h"
+#include "core/brief.h"
 #include "core/request.h"
 
 #include <corale_lab.h>
@@ -96,13 +95,9 @@ INLINE corale_status take_sides(const corale_team *team, const corale_call *aske
     return status;
 }
 
-INLINE corale_status take_call(const corale_team *team, const corale_call *asked, struct call *call)
+INLINE corale_status take_sizes(const corale_team *team, const corale_call *asked, struct call *call)
 {
-    if (!team || !asked)
-        return FAIL(CORALE_ERR_ARGUMENT, "`%s` is NULL", team ? "call" : "team");
     corale_collective collective = call->collective = asked->collective;
-    if ((size_t)collective >= CORALE_COLLECTIVES)
-        return FAIL(CORALE_ERR_ARGUMENT, "there is no collective numbered %d", (int)collective);
     call->root = is_one_of(collective, ROOTED) ? asked->root : 0;
     if (call->root < 0 || call->root >= team->size)
         return REFUSE(asked, "there is no root %d in a team of %d", call->root, team->size);
@@ -115,44 +110,80 @@ INLINE corale_status take_call(const corale_team *team, const corale_call *asked
         (asked->send.data == CORALE_IN_PLACE ? !call->in_place : call->out.bytes && (uintptr_t)asked->recv.data <= 1))
         return REFUSE(asked, "%s",
                       asked->send.data == CORALE_IN_PLACE ? "only the root can be in place" : "`recv` is NULL");
-    call_bind(call, collective, team);
-    if (UNLIKELY(team->bridge) && !call_is_empty(call) && !team->bridge->choose(team, call))
-        return FAIL(CORALE_ERR_UNSUPPORTED, "this %s is not offered across nodes", corale_collective_name(collective));
     return CORALE_OK;
 }
 
-INLINE corale_status run(corale_team *team, const corale_call *asked)
+static corale_status take_call(const corale_team *team, const corale_call *asked, struct call *call)
+{
+    if (!team || !asked)
+        return FAIL(CORALE_ERR_ARGUMENT, "`%s` is NULL", team ? "call" : "team");
+    if ((size_t)asked->collective >= CORALE_COLLECTIVES)
+        return FAIL(CORALE_ERR_ARGUMENT, "there is no collective numbered %d", (int)asked->collective);
+    corale_status status = take_sizes(team, asked, call);
+    if (status != CORALE_OK)
+        return status;
+    call_bind(call, call->collective, team);
+    if (UNLIKELY(team->bridge) && !call_is_empty(call) && !team->bridge->choose(team, call))
+        return FAIL(CORALE_ERR_UNSUPPORTED, "this %s is not offered across nodes",
+                    corale_collective_name(call->collective));
+    return CORALE_OK;
+}
+
+static __attribute__((noinline)) corale_status run_any(corale_team *team, const corale_call *asked)
 {
     struct call call;
     corale_status status = take_call(team, asked, &call);
     return status != CORALE_OK || call_is_empty(&call) ? status : call_run(team->blocking, &call);
 }
 
+/* `collective` is asked->collective, as a constant. */
+INLINE corale_status run_even(corale_team *team, const corale_call *asked, corale_collective collective)
+{
+    struct call call;
+    call_clear_sides(&call);
+    if (asked->collective != collective)
+        __builtin_unreachable();
+    corale_status status = take_sizes(team, asked, &call);
+    if (status != CORALE_OK)
+        return status;
+    if (!call.send.type->plain || !call.recv.type->plain || !call_is_brief(&call, collective, team) ||
+        (is_one_of(collective, REDUCTIONS) && call.reducer.op.code == CORALE_OP_USER))
+        return run_any(team, asked);
+    return call_run_brief(&call, collective, team) ? CORALE_OK : team_failure(team);
+}
+
 corale_status corale_run(corale_team *team, const corale_call *call)
 {
-    return run(team, call);
+#define RUN_EVEN(collective)                                                                                           \
+    case collective:                                                                                                   \
+        return run_even(team, call, collective);
+    switch (team && call ? call->collective : CORALE_COLLECTIVES) {
+        FOR_EACH_EVEN(RUN_EVEN)
+    default:
+        return run_any(team, call);
+    }
 }
 
 corale_status corale_barrier(corale_team *team)
 {
-    return run(team, &(corale_call){.collective = CORALE_BARRIER});
+    return corale_run(team, &(corale_call){.collective = CORALE_BARRIER});
 }
 
 corale_status corale_bcast(corale_team *team, void *data, size_t count, const corale_type *type, int root)
 {
-    return run(team, &(corale_call){CORALE_BCAST, .recv = {data, type, count}, .root = root});
+    return corale_run(team, &(corale_call){CORALE_BCAST, .recv = {data, type, count}, .root = root});
 }
 
 corale_status corale_reduce(corale_team *team, const void *send, void *recv, size_t count, const corale_type *type,
                             corale_op op, int root)
 {
-    return run(team, &(corale_call){CORALE_REDUCE, {send}, {recv, type, count}, op, root});
+    return corale_run(team, &(corale_call){CORALE_REDUCE, {send}, {recv, type, count}, op, root});
 }
 
 corale_status corale_allreduce(corale_team *team, const void *send, void *recv, size_t count, const corale_type *type,
                                corale_op op)
 {
-    return run(team, &(corale_call){CORALE_ALLREDUCE, {send}, {recv, type, count}, op});
+    return corale_run(team, &(corale_call){CORALE_ALLREDUCE, {send}, {recv, type, count}, op});
 }
 
 static corale_status run_blocks(corale_team *team, corale_collective collective, const void *send, void *recv,

@@ -41,6 +41,7 @@ struct progress {
     uint64_t step;   /* numbers the call's posts; the two ends of a post agree on it */
     size_t offset;   /* of the current segment */
     uint64_t echoes; /* bit i: the next fold also writes its result over lane->sources[i] */
+    uint64_t place;  /* of the claimed post */
     size_t length;
     size_t segment;
     const char *piece; /* the segment of this rank's operand */
@@ -80,18 +81,23 @@ struct call {
 };
 
 /* The block for `rank` of a side that has one for each. */
-INLINE struct block side_block(const struct call *call, const struct side *side, int rank)
+INLINE struct block side_block_as(corale_collective collective, const struct side *side, int rank)
 {
-    if (!has_counts(call->collective))
+    if (!has_counts(collective))
         return block_of(displace(side->base, (ptrdiff_t)side->count * rank * side->type->extent), side->count,
                         side->type);
     size_t count = (size_t)number_at(side->counts, rank);
     if (count == 0)
         return block_of_bytes(NULL, 0);
     ptrdiff_t offset = number_at(side->offsets, rank);
-    if (call->collective == CORALE_ALLTOALLW)
+    if (collective == CORALE_ALLTOALLW)
         return block_of(displace(side->base, offset), count, side->types[rank]);
     return block_of(displace(side->base, offset * side->type->extent), count, side->type);
+}
+
+INLINE struct block side_block(const struct call *call, const struct side *side, int rank)
+{
+    return side_block_as(call->collective, side, rank);
 }
 
 /* Fills in a call on plain bytes: a bcast of `recv`, or a collective with `bytes` in each block. */

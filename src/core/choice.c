@@ -1,7 +1,7 @@
 #include "core/choice.h"
 
 #include "core/settings.h"
-#include "shmem/error.h"
+#include "shmem/mailbox.h"
 
 #include <corale_lab.h>
 
@@ -12,18 +12,19 @@
 #define ANY SIZE_MAX
 #define SYMMETRIC (ONLY(CORALE_BARRIER) | ONLY(CORALE_ALLREDUCE))
 
-extern const struct algorithm algorithm_bcast, algorithm_reduce_flat, algorithm_reduce_tree, algorithm_slices,
-    algorithm_bundle, algorithm_doubling, algorithm_collect, algorithm_deal, algorithm_gather_tree,
+extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_slices, algorithm_bundle,
+    algorithm_doubling, algorithm_collect, algorithm_deal, algorithm_scatter, algorithm_gather_tree,
     algorithm_scatter_tree;
 
 /* docs/performance.md gives the counts and measurements behind the limits. */
 /* clang-format off */
 static const struct rule table[] = {
     /* collectives                                   ranks  bytes      algorithm               crowded only */
+    {EVEN,                                           64,    1024,      &algorithm_flat,         true},
+    {EVEN,                                           4,     4096,      &algorithm_flat,         false},
+    {EVEN,                                           8,     1024,      &algorithm_flat,         false},
+    {ONLY(CORALE_ALLREDUCE),                         3,     8192,      &algorithm_flat,         false},
     {ONLY(CORALE_BCAST),                             ANY,   ANY,       &algorithm_bcast,        false},
-    {SYMMETRIC,                                      64,    512,       &algorithm_reduce_flat,  true},
-    {SYMMETRIC,                                      4,     8192,      &algorithm_reduce_flat,  false},
-    {SYMMETRIC,                                      8,     512,       &algorithm_reduce_flat,  false},
     {SYMMETRIC,                                      ANY,   4096,      &algorithm_reduce_tree,  false},
     {ONLY(CORALE_REDUCE),                            3,     ANY,       &algorithm_reduce_tree,  false},
     {ONLY(CORALE_REDUCE),                            ANY,   16384,     &algorithm_reduce_tree,  false},
@@ -32,16 +33,15 @@ static const struct rule table[] = {
     {ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE) |
      REDUCE_SCATTERS,                                ANY,   ANY,       &algorithm_slices,       false},
     {SCANS,                                          ANY,   ANY,       &algorithm_doubling,     false},
-    {ONLY(CORALE_ALLGATHER),                         2,     8191,      &algorithm_collect,      false},
     {ALLGATHERS,                                     2,     ANY,       &algorithm_deal,         false},
     {ONLY(CORALE_ALLGATHER),                         64,    ANY,       &algorithm_collect,      true},
     {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   8,     ANY,       &algorithm_collect,      false},
     {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   ANY,   256,       &algorithm_gather_tree,  false},
     {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      false},
-    {ONLY(CORALE_SCATTER) | ONLY(CORALE_ALLTOALL),   3,     ANY,       &algorithm_deal,         false},
     {ONLY(CORALE_SCATTER),                           ANY,   256,       &algorithm_scatter_tree, false},
-    {ONLY(CORALE_ALLTOALL),                          ANY,   4096,      &algorithm_bundle,       false},
-    {SCATTERS | ALLTOALLS,                           ANY,   ANY,       &algorithm_deal,         false},
+    {ONLY(CORALE_ALLTOALL),                          ANY,   4096,      &algorithm_flat,         false},
+    {SCATTERS,                                       ANY,   ANY,       &algorithm_scatter,      false},
+    {ALLTOALLS,                                      ANY,   ANY,       &algorithm_deal,         false},
 };
 /* clang-format on */
 
@@ -134,4 +134,12 @@ struct choices *choices_create(int ranks, bool crowded)
     if (choices)
         list_options(choices, (size_t)ranks, crowded);
     return choices;
+}
+
+size_t choices_brief_below(const struct choices *choices, corale_collective collective, int ranks)
+{
+    const struct option *first = &choices->options[choices->first[collective]];
+    if (first->algorithm != &algorithm_flat || ranks == 1)
+        return 0;
+    return min_size(first->max_bytes, flat_most_bytes(collective, (size_t)ranks, INLINE_BYTES)) + 1;
 }

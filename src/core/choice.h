@@ -6,6 +6,7 @@
 struct call;
 
 struct shape {
+    corale_collective collective;
     size_t bytes;   /* see struct call */
     size_t element; /* of a reduction */
     size_t chunk;   /* the largest post */
@@ -53,12 +54,23 @@ struct choices *choices_create(int ranks, bool crowded);
 /* These are chosen by the nature of a call, not by the table. */
 extern const struct algorithm algorithm_alone, algorithm_announce, algorithm_relay;
 
-INLINE const struct algorithm *choose(const struct choices *choices, corale_collective collective,
-                                      const struct shape *shape)
+extern const struct algorithm algorithm_flat;
+
+/* The largest call of an even collective whose flat post, or result, fits in `room`. */
+INLINE size_t flat_most_bytes(corale_collective collective, size_t ranks, size_t room)
+{
+    size_t block = is_one_of(collective, DEALT) ? room / (ranks - 1) : room;
+    return collective == CORALE_REDUCE_SCATTER_BLOCK ? block * ranks : block;
+}
+
+/* Calls smaller than this are flat, and fit in a slot. 0 if none are. */
+size_t choices_brief_below(const struct choices *choices, corale_collective collective, int ranks);
+
+INLINE const struct algorithm *choose(const struct choices *choices, const struct shape *shape)
 {
     if (UNLIKELY(shape->element > shape->chunk))
         return &algorithm_relay;
-    const struct option *option = &choices->options[choices->first[collective]];
+    const struct option *option = &choices->options[choices->first[shape->collective]];
     while (shape->bytes > option->max_bytes || (option->algorithm->fits && !option->algorithm->fits(shape)))
         option++;
     return option->algorithm;

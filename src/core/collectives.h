@@ -20,6 +20,10 @@ enum {
     UNEVEN = ONLY(CORALE_GATHERV) | ONLY(CORALE_SCATTERV) | ONLY(CORALE_ALLGATHERV) | ONLY(CORALE_ALLTOALLV) |
              ONLY(CORALE_ALLTOALLW),
     EVERY_COLLECTIVE = ONLY(CORALE_COLLECTIVES) - 1,
+    /* Each rank's size follows from one count. */
+    EVEN = EVERY_COLLECTIVE & ~(UNEVEN | ONLY(CORALE_REDUCE_SCATTER)),
+    /* A rank has different data for each other rank. */
+    DEALT = SCATTERS | ALLTOALLS | REDUCE_SCATTERS,
 };
 
 INLINE bool is_one_of(corale_collective collective, unsigned set)

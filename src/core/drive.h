@@ -24,3 +24,56 @@ corale_status call_run(struct lane *lane, struct call *call) PRIVATE_API(call_ru
 
 /* One round of the escalating wait on behalf of a lane, after waiter_spin said no. */
 void lane_rest(struct lane *lane, struct waiter *waiter);
+/* What a blocking call does between two steps. False once the team is broken. */
+bool lane_pause(struct lane *lane, struct waiter *waiter);
+
+/* ---- The parts of a call's life that brief.h shares ---- */
+
+/* Sequences wrap after 2^32 calls. Forgetting old ones every 2^28 keeps every comparison well in range. */
+INLINE bool lane_needs_renewal(const struct lane *lane)
+{
+    return lane->base % (SEQUENCE_CALL << 28) == 0;
+}
+
+INLINE void stamp_lane(const struct call *call)
+{
+    struct lane *lane = call->lane;
+    lane->signature = call->signature;
+    lane->bytes = call->bytes;
+    lane->end = lane->base + SEQUENCE_CALL;
+}
+
+INLINE void start_progress(struct call *call)
+{
+    call->phase = PHASE_RUNNING;
+    call->lends = !call->in_place;
+    call->lent = false;
+    call->at.resume = call->at.received = 0;
+    call->at.step = call->at.offset = call->at.echoes = 0;
+}
+
+INLINE void own_lines(const void *start, size_t bytes)
+{
+    for (size_t line = 0; line < bytes; line += LINE)
+        cpu_prefetch_for_write((const char *)start + line);
+}
+
+/* If the next call is like this one, its first post goes into lines that this core already owns. Fetching
+ * more of the ring would hold up the return. */
+INLINE void warm_next_post(struct lane *lane)
+{
+    own_lines(&lane->box->posts[slot_of(lane->base)], POST_HEADER + lane->warm);
+    if (lane->warm_ring && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
+        own_lines(lane->ring->start + lane->next_buffer * lane->chunk, min_size(lane->chunk, (size_t)2 * KIB));
+        lane->warm_ring = false;
+    }
+}
+
+INLINE void finish_call(struct lane *lane)
+{
+    lane->base += SEQUENCE_CALL;
+    mailbox_release(lane->box, lane->base);
+    atomic_store_explicit(&lane->awaited, NOBODY, memory_order_relaxed);
+    lane_moved(lane);
+    warm_next_post(lane);
+}

@@ -81,9 +81,9 @@ const char *corale_plan_algorithm(const corale_plan *plan, corale_collective col
         return NULL;
     const corale_team *team = plan->team;
     bool sized = !is_one_of(collective, UNEVEN | ONLY(CORALE_BARRIER));
-    struct shape shape = {sized ? bytes : 0, is_one_of(collective, REDUCTIONS) ? sizeof(double) : 1, team->chunk,
-                          (size_t)team->size};
-    return (team->size == 1 ? &algorithm_alone : choose(team->choices, collective, &shape))->name;
+    struct shape shape = {collective, sized ? bytes : 0, is_one_of(collective, REDUCTIONS) ? sizeof(double) : 1,
+                          team->chunk, (size_t)team->size};
+    return (team->size == 1 ? &algorithm_alone : choose(team->choices, &shape))->name;
 }
 
 void corale_plan_free(corale_plan *plan)

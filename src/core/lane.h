@@ -49,8 +49,7 @@ struct lane {
     uint64_t signature;
     uint64_t bytes;
     size_t chunk;
-    uint64_t place; /* of the claimed post */
-    size_t warm;    /* how much of the next slot is worth fetching ahead */
+    size_t warm; /* how much of the next slot is worth fetching ahead */
     struct link *links;
     const char **sources; /* room for one operand per member */
     char *scratch;        /* `chunk` private bytes */

@@ -39,7 +39,7 @@ INLINE bool call_measure_sizes(struct call *call, corale_collective collective, 
     size_t own = 0;
     size_t counterpart = 0;
     if (collective == CORALE_BARRIER) {
-        call->in = call->out = block_of_bytes(&call->bytes, 0);
+        call->in = call->out = block_of_bytes("", 0); /* not NULL, which means "no room yet" */
         call->out_start = 0;
     } else if (collective == CORALE_BCAST) {
         call->out = block_of(call->recv.base, call->recv.count, call->recv.type);
@@ -48,20 +48,20 @@ INLINE bool call_measure_sizes(struct call *call, corale_collective collective, 
         measure_reduction(call, collective, rank, size);
         return true;
     } else if (is_one_of(collective, GATHERS | ALLGATHERS)) {
-        call->in = call->in_place ? side_block(call, &call->recv, rank)
+        call->in = call->in_place ? side_block_as(collective, &call->recv, rank)
                                   : block_of(call->send.base, call->send.count, call->send.type);
         own = call->in.bytes;
-        counterpart = both_sides ? side_block(call, &call->recv, rank).bytes : own;
+        counterpart = both_sides ? side_block_as(collective, &call->recv, rank).bytes : own;
     } else if (is_one_of(collective, SCATTERS)) {
-        call->out = call->in_place ? side_block(call, &call->send, rank)
+        call->out = call->in_place ? side_block_as(collective, &call->send, rank)
                                    : block_of(call->recv.base, call->recv.count, call->recv.type);
         own = call->out.bytes;
-        counterpart = both_sides ? side_block(call, &call->send, rank).bytes : own;
+        counterpart = both_sides ? side_block_as(collective, &call->send, rank).bytes : own;
     } else if (is_one_of(collective, ALLTOALLS)) {
         if (call->in_place)
             call->send = call->recv;
-        own = side_block(call, &call->recv, rank).bytes;
-        counterpart = side_block(call, &call->send, rank).bytes;
+        own = side_block_as(collective, &call->recv, rank).bytes;
+        counterpart = side_block_as(collective, &call->send, rank).bytes;
     }
     call->bytes = is_one_of(collective, UNEVEN) ? 0 : own;
     return own == counterpart;
@@ -69,26 +69,28 @@ INLINE bool call_measure_sizes(struct call *call, corale_collective collective, 
 
 void call_widen(struct call *call, const corale_team *team) PRIVATE_API(call_widen);
 
-/* Completes call_measure_sizes for a team. A built-in op must apply to the type. */
-INLINE void call_bind(struct call *call, corale_collective collective, const corale_team *team)
+/* call_bind, for a call that needs no widening. */
+INLINE void call_bind_plain(struct call *call, corale_collective collective, const corale_team *team)
 {
     struct reducer *reducer = &call->reducer;
     call->signature = collective | (uint64_t)call->root << SIGNATURE_ROOT;
     reducer->element = 1;
     if (!is_one_of(collective, REDUCTIONS))
         return;
+    bool user = reducer->op.code == CORALE_OP_USER;
     reducer->type = call->recv.type;
     reducer->kernels = team->kernels;
-    if (reducer->op.code == CORALE_OP_USER) {
-        reducer->combine = NULL;
-        reducer->element = reducer->type->size;
-    } else {
-        reducer->combine = team->kernels->combine[reducer->type->basic][reducer->op.code];
-        reducer->element = basic_types[reducer->type->basic].size;
-        if (UNLIKELY(basic_is_half(reducer->type->basic)))
-            call_widen(call, team);
-    }
+    reducer->combine = user ? NULL : team->kernels->combine[reducer->type->basic][reducer->op.code];
+    reducer->element = user || reducer->type->plain ? reducer->type->size : basic_types[reducer->type->basic].size;
     call->signature |= (uint64_t)reducer->op.code << SIGNATURE_OP | (reducer->element & 0xffff) << SIGNATURE_ELEMENT;
+}
+
+/* Completes call_measure_sizes for a team. A built-in op must apply to the type. */
+INLINE void call_bind(struct call *call, corale_collective collective, const corale_team *team)
+{
+    call_bind_plain(call, collective, team);
+    if (is_one_of(collective, REDUCTIONS) && call->reducer.combine && UNLIKELY(basic_is_half(call->recv.type->basic)))
+        call_widen(call, team);
 }
 
 INLINE bool call_measure(struct call *call, const corale_team *team)

@@ -13,8 +13,8 @@ static void fold_builtin(const struct reducer *reducer, char *to, const char *co
     for (size_t at = 0; at < bytes; at += batch) {
         size_t elements = reducer_elements(reducer, min_size(batch, bytes - at));
         for (int i = 1; i < count; i++)
-            reducer->combine(i == count - 1 ? to + at : partial, NULL, i == 1 ? sources[0] + at : partial, sources[i] + at,
-                             elements);
+            reducer->combine(i == count - 1 ? to + at : partial, NULL, i == 1 ? sources[0] + at : partial,
+                             sources[i] + at, elements);
     }
 }
 
@@ -86,10 +86,6 @@ bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const
 bool reducer_fold_echoing(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
                           uint64_t echoes)
 {
-    if (count == 2 && reducer->combine && echoes != 3) {
-        reducer->combine(to, (char *)sources[echoes >> 1], sources[0], sources[1], reducer_elements(reducer, bytes));
-        return true;
-    }
     size_t batch = max_size(reducer_elements(reducer, BATCH_BYTES / 2), 1) * reducer->element;
     const char *parts[count];
     for (size_t at = 0; at < bytes; at += batch) {

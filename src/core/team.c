@@ -47,6 +47,8 @@ bool team_plan(corale_team *team, const struct seat *seats)
     team->fan_out = tree_create(team->size, team->rank, seats, (int)settings_get()->fan_out);
     if (!team->choices || !team->fan_in || !team->fan_out)
         return false;
+    for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++)
+        team->brief_below[collective] = (uint32_t)choices_brief_below(team->choices, collective, team->size);
     team->folds_once = team->fan_in->height <= 1 && team->fan_out->height <= 1;
     if (tree_keeps_rank_order(team->fan_in))
         return true;

@@ -21,9 +21,10 @@ struct bridge {
 struct corale_team {
     int rank;
     int size;
-    _Atomic int status; /* a corale_status; set once */
-    bool folds_once;    /* every reduction is one fold of all operands */
-    bool spends;        /* see copy.h */
+    _Atomic int status;                       /* a corale_status; set once */
+    bool folds_once;                          /* every reduction is one fold of all operands */
+    bool spends;                              /* see copy.h */
+    uint32_t brief_below[CORALE_COLLECTIVES]; /* see choices_brief_below */
     struct lane *blocking;
     struct lane *queued;
     const struct kernels *kernels;

@@ -9,7 +9,13 @@
 #include <stdlib.h>
 
 #define SCALAR(id, bytes)                                                                                              \
-    [id] = {.size = (bytes), .extent = (bytes), .high = (bytes), .solid = true, .dense = true, .basic = (id)}
+    [id] = {.size = (bytes),                                                                                           \
+            .extent = (bytes),                                                                                         \
+            .high = (bytes),                                                                                           \
+            .solid = true,                                                                                             \
+            .dense = true,                                                                                             \
+            .plain = (id) != CORALE_BASIC_FP16 && (id) != CORALE_BASIC_BF16,                                           \
+            .basic = (id)}
 
 /* A value and, right after it, an int. What follows is padding, which the program may use. */
 #define PAIR(id, value)                                                                                                \
@@ -18,6 +24,7 @@
             .high = sizeof(value) + 4,                                                                                 \
             .solid = true,                                                                                             \
             .dense = alignof(value) == 4,                                                                              \
+            .plain = alignof(value) == 4,                                                                              \
             .basic = (id)}
 
 static const struct part short_and_int[] = {{.blocks = 1, .run = 2}, {.offset = 4, .blocks = 1, .run = 4, .start = 2}};

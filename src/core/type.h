@@ -21,6 +21,7 @@ struct corale_type {
     ptrdiff_t low, high; /* an element's bytes lie in [low, high) */
     bool solid;          /* they are all of that range, in order */
     bool dense;          /* and the next element follows at once */
+    bool plain;          /* dense and basic, and not a 16-bit float */
     bool widened;        /* 16-bit floats that pack as fp32; the one part's `inner` lays them out */
     uint8_t basic;       /* of all its data, or BASIC_MIXED */
     _Atomic int users;   /* 0: not counted, as its storage belongs to someone else */
@@ -54,7 +55,9 @@ struct block {
 
 INLINE struct block block_of(const void *base, size_t count, const corale_type *type)
 {
-    if (LIKELY(type->dense) || (type->solid && count == 1))
+    if (LIKELY(type->plain))
+        return (struct block){(char *)base, count * type->size, NULL};
+    if (type->dense || (type->solid && count == 1))
         return (struct block){displace(base, type->low), count * type->size, NULL};
     return (struct block){(char *)base, count * type->size, type};
 }

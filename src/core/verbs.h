@@ -69,7 +69,7 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
     if (!claim_slot(lane, step))
         return NULL;
     if (bytes <= INLINE_BYTES) {
-        lane->place = PLACE_INLINE;
+        call->at.place = PLACE_INLINE;
         lane->warm = bytes;
         return own_post(lane, step)->payload;
     }
@@ -78,7 +78,7 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
     lane->warm_ring = true;
     lane->warm = 0;
     char *buffer = lane->ring->start + lane->next_buffer * lane->chunk;
-    lane->place = (uint64_t)(buffer - lane->team->arena) << PLACE_SHIFT;
+    call->at.place = (uint64_t)(buffer - lane->team->arena) << PLACE_SHIFT;
     return buffer;
 }
 
@@ -90,8 +90,8 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
     struct post *post = own_post(lane, step);
     post->signature = lane->signature;
     post->bytes = total;
-    bool in_ring = lane->place != PLACE_INLINE && !(lane->place & PLACE_LENT);
-    post->place = lane->place | (in_ring && readers.apart && lane->team->spends ? PLACE_SPENDABLE : 0);
+    bool in_ring = call->at.place != PLACE_INLINE && !(call->at.place & PLACE_LENT);
+    post->place = call->at.place | (in_ring && readers.apart && lane->team->spends ? PLACE_SPENDABLE : 0);
     post_publish(lane->box, post, sequence);
 
     lane->slots[slot_of(sequence)] = (struct hold){sequence, readers};
@@ -120,7 +120,7 @@ INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
     struct lane *lane = call->lane;
     if (!claim_slot(lane, step))
         return false;
-    lane->place = (uint64_t)(data - lane->team->arena) << PLACE_SHIFT | PLACE_LENT;
+    call->at.place = (uint64_t)(data - lane->team->arena) << PLACE_SHIFT | PLACE_LENT;
     call->lent = true;
     return true;
 }
@@ -142,8 +142,8 @@ INLINE bool send_part(struct call *call, uint64_t step, const struct block *from
     return true;
 }
 
-INLINE bool send(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
-                 struct readers readers)
+INLINE bool send_block(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
+                       struct readers readers)
 {
     return send_part(call, step, from, offset, bytes, call->lane->bytes, readers);
 }
@@ -350,7 +350,13 @@ INLINE bool fold(struct call *call, char *to, int count, size_t bytes)
     const char *const *sources = call->lane->sources;
     uint64_t echoes = call->at.echoes;
     call->at.echoes = 0;
-    return LIKELY(echoes ? reducer_fold_echoing(&call->reducer, to, sources, count, bytes, echoes)
-                         : reducer_fold(&call->reducer, to, sources, count, bytes)) ||
+    if (count == 2 && call->reducer.combine && echoes != 3) {
+        call->reducer.combine(to, echoes ? (char *)sources[echoes >> 1] : NULL, sources[0], sources[1],
+                              reducer_elements(&call->reducer, bytes));
+        return true;
+    }
+    struct reducer reducer = call->reducer; /* a copy, so that the call need not lie in memory */
+    return (echoes ? reducer_fold_echoing(&reducer, to, sources, count, bytes, echoes)
+                   : reducer_fold(&reducer, to, sources, count, bytes)) ||
            watch_out_of_memory(call->lane);
 }

@@ -2,13 +2,12 @@
  * entry point holds only its own collective's part. */
 #pragma once
 
-#include "core/drive.h"
-#include "core/measure.h"
+#include "core/brief.h"
 #include "netpath/comm.h"
 #include "netpath/signatures.h"
 
 /* Beside MPI error codes, which are not negative. */
-enum { TO_HOST = -1 };
+enum { TO_HOST = -1, NOT_BRIEF = -2 };
 
 /* What a call's types and op need while it runs. */
 struct operands {
@@ -45,6 +44,8 @@ INLINE bool take_side(struct operands *operands, const struct comm *comm, corale
     side->type = named_find(given->type)->type;
     if (UNLIKELY(given->count < 0 || given->base == MPI_IN_PLACE))
         return false;
+    if (!operands)
+        return side->type && side->type->plain;
     if (UNLIKELY(!side->type) && !operands_take_derived(operands, comm, given->type, storage, &side->type))
         return false;
     if (!has_blocks || !has_counts(collective))
@@ -60,6 +61,8 @@ INLINE enum reason take_op(struct operands *operands, const struct mpi_args *arg
     *op = corale_builtin_op((corale_op_code)code);
     if (LIKELY(code != CORALE_OP_USER))
         return named_find(args->recv.type)->ops >> code & 1 ? REASON_NONE : REASON_OP;
+    if (!operands)
+        return REASON_OP;
     int commutes = 0;
     operands->op = args->op;
     operands->op_type = args->recv.type;
@@ -68,6 +71,7 @@ INLINE enum reason take_op(struct operands *operands, const struct mpi_args *arg
     return REASON_NONE;
 }
 
+/* Without `operands`, it takes only what call_run_brief can serve. */
 INLINE enum reason take_arguments(struct operands *operands, const struct comm *comm, const struct mpi_args *args,
                                   struct call *call)
 {
@@ -87,12 +91,13 @@ INLINE enum reason take_arguments(struct operands *operands, const struct comm *
         call->send.base = args->send.base;
         call->in_place |= args->send.base == recv.base;
     } else if (uses_send(collective, at_root) && (scatters || !call->in_place) &&
-               !take_side(operands, comm, collective, &args->send, send_has_blocks(collective), &operands->storage[0],
-                          &call->send)) {
+               !take_side(operands, comm, collective, &args->send, send_has_blocks(collective),
+                          operands ? &operands->storage[0] : NULL, &call->send)) {
         return REASON_ARGUMENT;
     }
     if (uses_recv(collective, at_root) && !(scatters && call->in_place) &&
-        !take_side(operands, comm, collective, &recv, recv_has_blocks(collective), &operands->storage[1], &call->recv))
+        !take_side(operands, comm, collective, &recv, recv_has_blocks(collective),
+                   operands ? &operands->storage[1] : NULL, &call->recv))
         return REASON_ARGUMENT;
     return is_one_of(collective, REDUCTIONS) ? take_op(operands, args, &call->reducer.op) : REASON_NONE;
 }
@@ -156,7 +161,25 @@ INLINE int serve_blocking(struct comm *comm, const struct mpi_args *args)
     return code;
 }
 
-/* The body of a blocking entry point. `host_call` is the host's own version of it. */
+/* An MPI error code, or NOT_BRIEF. */
+INLINE int serve_brief(const struct comm *comm, const struct mpi_args *args)
+{
+    const corale_collective collective = args->collective;
+    const corale_team *team = comm->team;
+    struct call call;
+    call_clear_sides(&call);
+    if (!is_one_of(collective, EVEN) || !team || comm->in_host ||
+        take_arguments(NULL, comm, args, &call) != REASON_NONE ||
+        !call_measure_sizes(&call, collective, comm->rank, comm->size) || !call_is_brief(&call, collective, team))
+        return NOT_BRIEF;
+    if (UNLIKELY(!call_run_brief(&call, collective, team)))
+        return mpi_error_from(team_failure(team));
+    if (UNLIKELY(report_is_on))
+        report_count(collective, FORM_BLOCKING, call.bytes, algorithm_flat.name, REASON_NONE);
+    return MPI_SUCCESS;
+}
+
+/* The body of a blocking entry point's general path. `host_call` is the host's own version of it. */
 #define SERVE_OR(comm, args, host_call)                                                                                \
     int code = serve_blocking(comm, args);                                                                             \
     bool by_host = code == TO_HOST;                                                                                    \

@@ -30,6 +30,7 @@ struct manners {
 /* All zeros starts a wait. */
 struct waiter {
     unsigned polls;
+    unsigned moves; /* for the caller: how far the work had come when the wait began */
     bool armed;
     uint64_t since;
     uint64_t sleep_at;

@@ -23,7 +23,7 @@ static bool step(struct call *call)
         if (at->family->parent != NOBODY)
             AWAIT(call, take_piece(call));
         if (at->family->members > 1)
-            AWAIT(call, send(call, at->step, &call->out, at->offset, at->length, to_children(tree, at->family)));
+            AWAIT(call, send_block(call, at->step, &call->out, at->offset, at->length, to_children(tree, at->family)));
     } while (next_segment(call, 1));
     END(call);
 }

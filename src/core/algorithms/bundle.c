@@ -1,17 +1,12 @@
-/* Reduce-scatter and alltoall in rounds. In each, a rank posts one bundle with a piece of every block, and
- * takes its own piece out of every bundle: one post, where a pairwise exchange needs one per rank. */
+/* Reduce-scatter in rounds. In each, a rank posts one bundle with a piece of every block, and
+ * folds its own piece of every bundle: one post, where a pairwise exchange needs one per rank. */
 #include "core/verbs.h"
-
-static bool is_reduction(const struct call *call)
-{
-    return call->collective != CORALE_ALLTOALL;
-}
 
 static size_t block_bytes(const struct call *call, int rank)
 {
     if (call->collective == CORALE_REDUCE_SCATTER)
         return (size_t)number_at(call->recv.counts, rank) * call->reducer.type->size;
-    return is_reduction(call) ? call->out.bytes : call->bytes;
+    return call->out.bytes;
 }
 
 static size_t piece_bytes(const struct call *call, int rank)
@@ -45,7 +40,8 @@ static bool post_bundle(struct call *call)
         size_t start = at->offset;
         for (int rank = 0; rank < lane->size; start += block_bytes(call, rank++))
             if (rank != lane->rank)
-                block_read(&call->in, start, piece_bytes(call, rank), payload + place_in_bundle(call, lane->rank, rank));
+                block_read(&call->in, start, piece_bytes(call, rank),
+                           payload + place_in_bundle(call, lane->rank, rank));
     }
     struct readers readers = to_everyone(call);
     readers.apart = true;
@@ -66,15 +62,7 @@ static bool take_pieces(struct call *call)
             lane->sources[rank] += was_lent(call, rank, at->step) ? own_start : place_in_bundle(call, rank, lane->rank);
     lane->sources[lane->rank] = operand(call, own_start, bytes);
 
-    if (!is_reduction(call)) {
-        for (int rank = 0; rank < lane->size; rank++) {
-            struct block block = side_block(call, &call->recv, rank);
-            if (rank != lane->rank)
-                take(call, rank, at->step, lane->sources[rank], &block, at->offset, bytes);
-            else if (!call->in_place)
-                block_write(&block, at->offset, bytes, lane->sources[rank]);
-        }
-    } else if (bytes) {
+    if (bytes) {
         /* In place, the result may overlap the operand at another offset. */
         bool direct = !call->out.type && !call->in_place;
         char *result = direct ? call->out.base + at->offset : lane->scratch;
@@ -92,10 +80,6 @@ static void plan_rounds(struct call *call)
 {
     const struct lane *lane = call->lane;
     struct progress *at = &call->at;
-    if (!is_reduction(call)) {
-        call->in = block_of(call->send.base, call->send.count * (size_t)lane->size, call->send.type);
-        call->out_start = call->bytes * (size_t)lane->rank;
-    }
     at->length = block_bytes(call, 0);
     for (int rank = 1; call->collective == CORALE_REDUCE_SCATTER && rank < lane->size; rank++)
         at->length = max_size(at->length, block_bytes(call, rank));
@@ -123,4 +107,4 @@ static bool fits(const struct shape *shape)
     return shape->element * (shape->ranks - 1) <= shape->chunk;
 }
 
-const struct algorithm algorithm_bundle = {"bundle", REDUCE_SCATTERS | ONLY(CORALE_ALLTOALL), step, fits};
+const struct algorithm algorithm_bundle = {"bundle", REDUCE_SCATTERS, step, fits};

@@ -1,15 +1,9 @@
-/* Scatter, alltoall and allgather, even or not: a stream for each pair of ranks.
+/* Alltoall and allgather, even or not: a stream for each pair of ranks.
  *
  * The ranks meet in pairs, in as many rounds as there are ranks, and hand over one piece each way; then the
  * rounds begin again for the next piece. Giving runs ahead of taking as far as the ring allows, and taking
  * never overtakes it, which is what makes an in-place alltoall safe. Pairs with large, equal blocks swap. */
 #include "core/algorithms/swap.h"
-
-/* The odd stride spreads the pieces of a lone long block over all slots. */
-INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
-{
-    return turn.piece * (uint64_t)(lane->size | 1) + (uint64_t)turn.round;
-}
 
 INLINE void next_turn(const struct lane *lane, struct turn *turn)
 {
@@ -20,13 +14,12 @@ INLINE void next_turn(const struct lane *lane, struct turn *turn)
 INLINE struct swap meeting_at(const struct call *call, struct turn turn)
 {
     const struct lane *lane = call->lane;
-    int partner = turn.round - lane->rank + (turn.round < lane->rank ? lane->size : 0);
+    /* Partners' ranks add up to the round's number plus one, so few meet themselves in the first. */
+    int partner = turn.round + 1 - lane->rank;
+    partner += partner < 0 ? lane->size : partner == lane->size ? -lane->size : 0;
     struct swap meeting = {partner, step_of(lane, turn)};
     meeting.from = send_has_blocks(call->collective) ? side_block(call, &call->send, partner) : call->in;
-    if (recv_has_blocks(call->collective))
-        meeting.to = side_block(call, &call->recv, partner);
-    else if (partner == lane->rank)
-        meeting.to = call->out;
+    meeting.to = side_block(call, &call->recv, partner);
     meeting.piece = piece_of(call, &meeting.from, turn.piece);
     return meeting;
 }
@@ -62,13 +55,12 @@ INLINE bool take_turn(struct call *call)
 {
     struct progress *at = &call->at;
     const struct swap meeting = meeting_at(call, at->taking);
-    if (meeting.partner == call->lane->rank) {
-        stream_locally(call, &meeting.to, &meeting.from, at->taking.piece);
-    } else if (is_swap(&meeting)) {
+    bool alone = meeting.partner == call->lane->rank;
+    if (!alone && is_swap(&meeting)) {
         if (!swap_finish(call, &meeting))
             return false;
         at->swapping = false;
-    } else if (meeting.to.bytes) {
+    } else if (!alone && meeting.to.bytes) {
         if (!stream_in(call, meeting.partner, meeting.step, &meeting.to, at->taking.piece))
             return false;
         release(call, meeting.step);
@@ -77,20 +69,16 @@ INLINE bool take_turn(struct call *call)
     return true;
 }
 
-/* A scatter's receiver has one partner, and so one round. */
-INLINE bool take_from_root(struct call *call)
+/* Copies up to `most` more bytes of this rank's own block, in time that would go to waiting. */
+static bool keep_own(struct call *call, size_t most)
 {
-    struct progress *at = &call->at;
-    int round = call->lane->rank + call->root;
-    at->taking.round = round < call->lane->size ? round : round - call->lane->size;
-    for (; at->more; at->taking.piece++) {
-        uint64_t step = step_of(call->lane, at->taking);
-        if (!stream_in(call, call->root, step, &call->out, at->taking.piece))
-            return false;
-        release(call, step);
-        at->more = piece_of(call, &call->out, at->taking.piece).more;
-    }
-    return true;
+    int rank = call->lane->rank;
+    struct block from = send_has_blocks(call->collective) ? side_block(call, &call->send, rank) : call->in;
+    struct block to = side_block(call, &call->recv, rank);
+    size_t bytes = min_size(most, to.bytes - call->at.offset);
+    copy_own(&to, &from, call->at.offset, bytes);
+    call->at.offset += bytes;
+    return bytes > 0;
 }
 
 INLINE bool exchange(struct call *call)
@@ -101,7 +89,7 @@ INLINE bool exchange(struct call *call)
         }
         if (at->taking.piece == at->giving.piece && at->taking.round == at->giving.round)
             return !has_more_to_give(at);
-        if (!take_turn(call))
+        if (!take_turn(call) && !keep_own(call, (size_t)16 * KIB))
             return false;
     }
 }
@@ -109,14 +97,14 @@ INLINE bool exchange(struct call *call)
 static bool step(struct call *call)
 {
     struct progress *at = &call->at;
-    bool gives = !is_one_of(call->collective, SCATTERS) || call->lane->rank == call->root;
     BEGIN(call);
     at->giving = at->taking = (struct turn){0, 0};
     at->more = true;
     at->swapping = at->answer_due = false;
-    call->lends |= !is_one_of(call->collective, ALLTOALLS); /* only there is a block both read and written */
-    AWAIT(call, gives ? exchange(call) : take_from_root(call));
+    call->lends |= is_one_of(call->collective, ALLGATHERS); /* in place too: a rank's own block is not written */
+    AWAIT(call, exchange(call));
+    keep_own(call, SIZE_MAX);
     END(call);
 }
 
-const struct algorithm algorithm_deal = {"pairwise", SCATTERS | ALLGATHERS | ALLTOALLS, step, NULL};
+const struct algorithm algorithm_deal = {"pairwise", ALLGATHERS | ALLTOALLS, step, NULL};

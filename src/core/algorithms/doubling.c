@@ -31,7 +31,7 @@ INLINE bool pass_on(struct call *call, struct round round)
     readers.apart = readers.count == 1;
     if (readers.count == 0 || rank < round.lowest)
         return true;
-    return round.first ? send(call, at->step, &call->in, at->offset, at->length, readers)
+    return round.first ? send_block(call, at->step, &call->in, at->offset, at->length, readers)
                        : send_copy(call, at->step, at->piece, at->length, readers);
 }
 

@@ -9,7 +9,7 @@ INLINE bool fan_in(struct call *call)
     const struct family *family = at->family;
     at->piece = NULL;
     if (family->members == 1)
-        return send(call, at->step, &call->in, at->offset, at->length, to_rank(family->parent));
+        return send_block(call, at->step, &call->in, at->offset, at->length, to_rank(family->parent));
 
     if (!receive_from_all(call, family->ranks, family->members, at->step, at->length))
         return false;

@@ -18,6 +18,12 @@ INLINE struct piece piece_of(const struct call *call, const struct block *block,
     return (struct piece){offset, min_size(size, block->bytes - offset), block->bytes - offset > size};
 }
 
+/* For a rank that has a stream in each round. The odd stride spreads the pieces of a lone long block over all slots. */
+INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
+{
+    return turn.piece * (uint64_t)(lane->size | 1) + (uint64_t)turn.round;
+}
+
 INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,
                        struct readers readers)
 {
@@ -36,13 +42,19 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
     return payload != NULL;
 }
 
-/* This rank's own block keeps pace with the others, filling the time in which they are not ready. */
+/* A range of the block that stays on this rank. */
+INLINE void copy_own(const struct block *to, const struct block *from, size_t offset, size_t bytes)
+{
+    /* Such a block, its source and one more outgrow a typical last-level cache. */
+    if (UNLIKELY(to->bytes >= (size_t)12 * MIB) && !to->type && !from->type && from->base != to->base)
+        copy_past_cache(to->base + offset, from->base + offset, bytes);
+    else
+        block_copy(to, from, offset, bytes);
+}
+
+/* That block keeps pace with the others, filling the time in which they are not ready. */
 INLINE void stream_locally(const struct call *call, const struct block *to, const struct block *from, size_t number)
 {
     struct piece piece = piece_of(call, to, number);
-    /* Such a block, its source and one more outgrow a typical last-level cache. */
-    if (UNLIKELY(to->bytes >= (size_t)12 * MIB) && !to->type && !from->type && from->base != to->base)
-        copy_past_cache(to->base + piece.offset, from->base + piece.offset, piece.bytes);
-    else
-        block_copy(to, from, piece.offset, piece.bytes);
+    copy_own(to, from, piece.offset, piece.bytes);
 }

@@ -47,12 +47,19 @@ INLINE bool is_hosts_own(const struct mpi_args *args, const void *caller)
 #define HOST(function, ...) module->host.coll_##function(__VA_ARGS__, module->host.coll_##function##_module)
 
 #define ENTRIES(name, Name, collective, parameters, names, fields)                                                     \
-    static int name(UNPACK parameters MPI_Comm comm, mca_coll_base_module_t *base)                                     \
+    static __attribute__((noinline)) int any_##name(UNPACK parameters MPI_Comm comm, mca_coll_base_module_t *base)     \
     {                                                                                                                  \
         corale_module_t *module = (corale_module_t *)base;                                                             \
         const struct mpi_args args = {collective, UNPACK fields};                                                      \
         SERVE_OR(&module->comm, &args, HOST(name, UNPACK names comm));                                                 \
         return code;                                                                                                   \
+    }                                                                                                                  \
+                                                                                                                       \
+    static int name(UNPACK parameters MPI_Comm comm, mca_coll_base_module_t *base)                                     \
+    {                                                                                                                  \
+        const struct mpi_args args = {collective, UNPACK fields};                                                      \
+        int code = serve_brief(&((corale_module_t *)base)->comm, &args);                                               \
+        return code != NOT_BRIEF ? code : any_##name(UNPACK names comm, base);                                         \
     }                                                                                                                  \
                                                                                                                        \
     static int i##name(UNPACK parameters MPI_Comm comm, MPI_Request *request, mca_coll_base_module_t *base)            \

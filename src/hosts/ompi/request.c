@@ -33,7 +33,7 @@ static void put_back(corale_request_t *request)
     opal_free_list_return(&spare_requests, &request->super.super.super);
 }
 
-static int release(ompi_request_t **handle)
+static int free_request(ompi_request_t **handle)
 {
     corale_request_t *request = (corale_request_t *)*handle;
     if (!REQUEST_COMPLETE(*handle))
@@ -61,7 +61,7 @@ static void construct(corale_request_t *request)
     base->req_type = OMPI_REQUEST_COLL;
     base->req_status = ompi_status_empty;
     base->req_start = start;
-    base->req_free = release;
+    base->req_free = free_request;
     base->req_cancel = refuse_to_cancel;
     request->core.completed = completed;
 }

@@ -3,18 +3,31 @@
 #include "hosts/pmpi/host.h"
 #include "netpath/serve.h"
 
+INLINE int handle_error(MPI_Comm handle, int code)
+{
+    if (UNLIKELY(code != MPI_SUCCESS))
+        PMPI_Comm_call_errhandler(handle, code);
+    return code;
+}
+
 #define BLOCKING_AS(function, collective, parameters, names, fields)                                                   \
-    CORALE_API int PMPI_##function(UNPACK parameters MPI_Comm handle)                                                  \
+    static __attribute__((noinline)) int any_##function(UNPACK parameters MPI_Comm handle)                             \
     {                                                                                                                  \
-        struct comm *comm = NULL;                                                                                      \
-        int found = comms_find(handle, &comm);                                                                         \
+        struct comm *comm = comms_find_recent(handle);                                                                 \
+        int found = comm ? MPI_SUCCESS : comms_find_slowly(handle, &comm);                                             \
         if (UNLIKELY(!comm))                                                                                           \
             return found != MPI_SUCCESS ? found : HOST(PMPI_##function)(UNPACK names handle);                          \
         const struct mpi_args args = {collective, UNPACK fields};                                                      \
         SERVE_OR(comm, &args, HOST(PMPI_##function)(UNPACK names handle));                                             \
-        if (UNLIKELY(code != MPI_SUCCESS) && !by_host)                                                                 \
-            PMPI_Comm_call_errhandler(handle, code);                                                                   \
-        return code;                                                                                                   \
+        return by_host ? code : handle_error(handle, code);                                                            \
+    }                                                                                                                  \
+                                                                                                                       \
+    CORALE_API int PMPI_##function(UNPACK parameters MPI_Comm handle)                                                  \
+    {                                                                                                                  \
+        const struct comm *comm = comms_find_recent(handle);                                                           \
+        const struct mpi_args args = {collective, UNPACK fields};                                                      \
+        int code = comm ? serve_brief(comm, &args) : NOT_BRIEF;                                                        \
+        return code != NOT_BRIEF ? handle_error(handle, code) : any_##function(UNPACK names handle);                   \
     }                                                                                                                  \
     ALSO_AS_MPI(function)
 

@@ -15,14 +15,13 @@ extern struct entry *_Atomic recent_comms[NAMED_SLOTS];
 /* Sets *comm to NULL for a handle that the host should refuse. Returns an MPI error code. */
 int comms_find_slowly(MPI_Comm handle, struct comm **comm);
 
-INLINE int comms_find(MPI_Comm handle, struct comm **comm)
+/* NULL unless comms_find_slowly has lately found it. */
+INLINE struct comm *comms_find_recent(MPI_Comm handle)
 {
     struct entry *entry = atomic_load_explicit(&recent_comms[handle_hash((uintptr_t)handle)], memory_order_acquire);
-    if (UNLIKELY(!entry || atomic_load_explicit(&entry->handle, memory_order_acquire) != handle ||
-                 handle == MPI_COMM_NULL))
-        return comms_find_slowly(handle, comm);
-    *comm = &entry->comm;
-    return MPI_SUCCESS;
+    bool found =
+        entry && atomic_load_explicit(&entry->handle, memory_order_acquire) == handle && handle != MPI_COMM_NULL;
+    return LIKELY(found) ? &entry->comm : NULL;
 }
 
 /* Readies the preload at the first call that it sees. */

@@ -1,0 +1,147 @@
+/* Any even collective in one step: whoever has something for others posts it once, and everyone reads the
+ * posts that concern it. That costs up to ranks^2 transfers, which small teams can afford.
+ *
+ * It is a header so that entry points can inline it for their own collective: see brief.h. `plain` promises
+ * that all types are basic and dense. */
+#pragma once
+
+#include "core/verbs.h"
+
+#define FOR_EACH_EVEN(X)                                                                                               \
+    X(CORALE_BARRIER)                                                                                                  \
+    X(CORALE_BCAST) X(CORALE_REDUCE) X(CORALE_ALLREDUCE) X(CORALE_REDUCE_SCATTER_BLOCK) X(CORALE_SCAN)                 \
+        X(CORALE_EXSCAN) X(CORALE_GATHER) X(CORALE_SCATTER) X(CORALE_ALLGATHER) X(CORALE_ALLTOALL)
+
+/* A post holds one block, or one for each other rank. */
+INLINE size_t flat_block_bytes(const struct call *call, corale_collective collective)
+{
+    return collective == CORALE_REDUCE_SCATTER_BLOCK ? call->out.bytes : call->bytes;
+}
+
+INLINE size_t flat_post_bytes(const struct call *call, corale_collective collective)
+{
+    return flat_block_bytes(call, collective) * (is_one_of(collective, DEALT) ? (size_t)call->lane->size - 1 : 1);
+}
+
+/* All the blocks of a side, as one. */
+INLINE struct block flat_whole(const struct call *call, const struct side *side, bool plain)
+{
+    size_t ranks = (size_t)call->lane->size;
+    return plain ? block_of_bytes(side->base, call->bytes * ranks)
+                 : block_of(side->base, side->count * ranks, side->type);
+}
+
+INLINE struct readers flat_readers(const struct call *call, corale_collective collective)
+{
+    const struct lane *lane = call->lane;
+    bool at_root = lane->rank == call->root;
+    if (is_one_of(collective, SCANS))
+        return (struct readers){NULL, lane->rank + 1, lane->size - lane->rank - 1, 1, lane->rank + 2 == lane->size};
+    if (is_one_of(collective, ONLY(CORALE_REDUCE) | GATHERS))
+        return at_root ? (struct readers){0} : to_rank(call->root);
+    if (is_one_of(collective, ROOTED) && !at_root)
+        return (struct readers){0};
+    struct readers readers = to_everyone(call);
+    readers.apart |= is_one_of(collective, DEALT);
+    return readers;
+}
+
+INLINE bool flat_give(struct call *call, corale_collective collective, bool plain)
+{
+    struct readers readers = flat_readers(call, collective);
+    if (readers.count == 0)
+        return true;
+    size_t bytes = flat_post_bytes(call, collective);
+    char *payload = claim(call, 0, plain ? min_size(bytes, INLINE_BYTES) : bytes);
+    if (!payload)
+        return false;
+    if (is_one_of(collective, DEALT)) {
+        struct block from = send_has_blocks(collective) ? flat_whole(call, &call->send, plain) : call->in;
+        size_t before = flat_block_bytes(call, collective) * (size_t)call->lane->rank;
+        block_read(&from, 0, before, payload);
+        block_read(&from, before + flat_block_bytes(call, collective), bytes - before, payload + before);
+    } else {
+        block_read(collective == CORALE_BCAST ? &call->out : &call->in, 0, bytes, payload);
+    }
+    publish(call, 0, readers);
+    return true;
+}
+
+/* This rank's part of a received post. */
+INLINE const char *flat_part(const struct call *call, corale_collective collective, const char *payload, int writer)
+{
+    int rank = call->lane->rank;
+    return payload +
+           (is_one_of(collective, DEALT) ? (size_t)(rank - (rank > writer)) * flat_block_bytes(call, collective) : 0);
+}
+
+/* The blocks that stay on this rank. It is something to do while the posts travel. */
+INLINE void flat_keep(struct call *call, corale_collective collective, bool plain)
+{
+    int rank = call->lane->rank;
+    if (!is_one_of(collective, BLOCKWISE) || call->in_place || (is_one_of(collective, ROOTED) && rank != call->root))
+        return;
+    struct block from = send_has_blocks(collective) ? side_block_as(collective, &call->send, rank) : call->in;
+    struct block to = recv_has_blocks(collective) ? side_block_as(collective, &call->recv, rank) : call->out;
+    if (plain)
+        from.type = to.type = NULL;
+    block_copy(&to, &from, 0, call->bytes);
+}
+
+INLINE bool flat_fold(struct call *call, corale_collective collective, int count)
+{
+    struct lane *lane = call->lane;
+    size_t bytes = flat_block_bytes(call, collective);
+    for (int rank = 0; rank < count; rank++)
+        lane->sources[rank] = rank == lane->rank ? operand(call, call->out_start, bytes)
+                                                 : flat_part(call, collective, lane->sources[rank], rank);
+    /* In place, a reduce-scatter's result starts where rank 0's block does, which has been posted. */
+    char *result = LIKELY(!call->out.type) ? call->out.base : lane->scratch;
+    if (!fold(call, result, count, bytes))
+        return false;
+    if (UNLIKELY(call->out.type))
+        block_write(&call->out, 0, bytes, result);
+    return true;
+}
+
+INLINE bool flat_take(struct call *call, corale_collective collective, bool plain)
+{
+    struct lane *lane = call->lane;
+    size_t bytes = flat_post_bytes(call, collective);
+    if (is_one_of(collective, ONLY(CORALE_BCAST) | SCATTERS)) {
+        if (lane->rank == call->root)
+            return true;
+        const char *payload = receive(call, call->root, 0, bytes);
+        if (payload)
+            take(call, call->root, 0, flat_part(call, collective, payload, call->root), &call->out, 0, call->bytes);
+        return payload != NULL;
+    }
+    if (is_one_of(collective, ROOTED) && lane->rank != call->root)
+        return true;
+    int count = is_one_of(collective, SCANS) ? lane->rank + (collective == CORALE_SCAN) : lane->size;
+    if (!receive_from_all(call, NULL, count, 0, bytes))
+        return false;
+    if (!is_one_of(collective, SCANS))
+        settle(call, 0);
+    if (is_one_of(collective, REDUCTIONS))
+        return count == 0 || flat_fold(call, collective, count);
+    if (collective != CORALE_BARRIER) {
+        struct block to = flat_whole(call, &call->recv, plain);
+        for (int rank = 0; rank < count; rank++)
+            if (rank != lane->rank)
+                take(call, rank, 0, flat_part(call, collective, lane->sources[rank], rank), &to,
+                     (size_t)rank * call->bytes, call->bytes);
+    }
+    return true;
+}
+
+INLINE bool flat_step(struct call *call, corale_collective collective, bool plain)
+{
+    if (!call->at.resume) {
+        if (!flat_give(call, collective, plain))
+            return false;
+        flat_keep(call, collective, plain);
+        call->at.resume = 1;
+    }
+    return flat_take(call, collective, plain);
+}

@@ -1,0 +1,45 @@
+/* The path of the commonest calls: small ones on basic types, which the team serves with `flat`.
+ *
+ * It is the same protocol as call_run's, so ranks need not agree on taking it. Inlined into an entry point
+ * whose struct call never has its address taken, it keeps the call in registers and runs half the
+ * instructions. */
+#pragma once
+
+#include "core/algorithms/flat.h"
+#include "core/drive.h"
+#include "core/measure.h"
+
+/* A side that the call does not use then counts as plain. */
+INLINE void call_clear_sides(struct call *call)
+{
+    call->send = call->recv = (struct side){.type = &basic_types[CORALE_BASIC_UINT8]};
+    call->in = call->out = block_of_bytes(NULL, 0);
+}
+
+/* For a call on plain types, with a built-in op, after call_measure_sizes. */
+INLINE bool call_is_brief(const struct call *call, corale_collective collective, const corale_team *team)
+{
+    return !call_is_empty(call) && call->bytes < team->brief_below[collective] && !lane_needs_renewal(team->blocking) &&
+           !team_is_broken(team);
+}
+
+/* Returns false if the team breaks. */
+INLINE bool call_run_brief(struct call *call, corale_collective collective, const corale_team *team)
+{
+    struct lane *lane = team->blocking;
+    call->in.type = call->out.type = NULL;
+    call_bind_plain(call, collective, team);
+    call_begin(lane, call, false);
+    stamp_lane(call);
+    start_progress(call);
+    if (!flat_step(call, collective, true)) {
+        struct waiter waiter = {0};
+        do {
+            if (!lane_pause(lane, &waiter))
+                return false;
+        } while (!flat_step(call, collective, true));
+    }
+    lane->last_algorithm = &algorithm_flat;
+    finish_call(lane);
+    return true;
+}
