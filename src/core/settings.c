@@ -48,7 +48,7 @@ static const struct row table[] = {
      parse_number, &current.memory, (size_t)64 * KIB, 1024 * GIB},
     {{"shared_limit", "4G", NULL, "Address space per process for shared buffers. Read once, at first use.", false},
      parse_number, &current.shared_limit, 0, 1024 * GIB},
-    {{"ring", "512K", NULL, "Size of a team's ring on each rank, rounded down to a power of two. "
+    {{"ring", "1M", NULL, "Size of a team's ring on each rank, rounded down to a power of two. "
       "A piece of a large message is at most an eighth of it.", true},
      parse_number, &current.ring, 0, (size_t)64 * MIB},
     {{"algorithm", "", NULL, "An algorithm to use in every collective that has it, wherever it can run.", true},

@@ -3,6 +3,8 @@
 
 #include "shmem/base.h"
 
+#include <sched.h>
+
 /* A sleeper sets the bell of the rank that it waits for. The owner reads it without a fence and may just
  * miss it; that costs one nap, since every sleep is short. */
 typedef _Atomic uint32_t bell_t;
@@ -40,10 +42,14 @@ struct waiter {
 /* Call after a failed poll. True: poll again at once. False: do other work, then waiter_rest. */
 INLINE bool waiter_spin(struct waiter *waiter, const struct manners *manners)
 {
-    enum { EAGER_POLLS = 256, POLLS_PER_REST = 32 };
-    if (manners->crowding != CROWDING_NONE || waiter->armed)
+    enum { EAGER_POLLS = 256, POLLS_PER_REST = 32, YIELDS_PER_REST = 16 };
+    if (waiter->armed || manners->crowding == CROWDING_QUOTA)
         return false;
-    if (++waiter->polls < EAGER_POLLS)
+    waiter->polls++;
+    /* A rest drives the host, which may yield again: that would let a whole round of ranks pass. */
+    if (manners->crowding == CROWDING_CPUS)
+        return waiter->polls % YIELDS_PER_REST != 0 && sched_yield() == 0;
+    if (waiter->polls < EAGER_POLLS)
         return true;
     cpu_relax();
     return waiter->polls % POLLS_PER_REST != 0;

@@ -24,9 +24,9 @@ INLINE struct swap meeting_at(const struct call *call, struct turn turn)
     return meeting;
 }
 
-INLINE bool is_swap(const struct swap *meeting)
+INLINE bool is_swap(const struct call *call, const struct swap *meeting)
 {
-    return meeting->piece.bytes && swap_pays(&meeting->from, &meeting->to);
+    return meeting->piece.bytes && swap_pays(call, &meeting->from, &meeting->to);
 }
 
 /* at->more: some block, in either direction, is longer than the pieces that giving has begun. */
@@ -40,7 +40,7 @@ INLINE bool give_turn(struct call *call)
     struct progress *at = &call->at;
     const struct swap meeting = meeting_at(call, at->giving);
     if (meeting.partner != call->lane->rank) {
-        if (is_swap(&meeting)
+        if (is_swap(call, &meeting)
                 ? !(at->swapping = swap_offer(call, &meeting))
                 : !stream_out(call, meeting.step, &meeting.from, at->giving.piece, to_rank(meeting.partner)))
             return false;
@@ -56,7 +56,7 @@ INLINE bool take_turn(struct call *call)
     struct progress *at = &call->at;
     const struct swap meeting = meeting_at(call, at->taking);
     bool alone = meeting.partner == call->lane->rank;
-    if (!alone && is_swap(&meeting)) {
+    if (!alone && is_swap(call, &meeting)) {
         if (!swap_finish(call, &meeting))
             return false;
         at->swapping = false;

@@ -14,10 +14,12 @@ struct swap {
     struct piece piece;
 };
 
-/* Below this, the second crossing costs more than the traffic that it saves. */
-INLINE bool swap_pays(const struct block *from, const struct block *to)
+/* For small blocks the second crossing costs more than it saves, and so does waiting for a partner that
+ * has no CPU. */
+INLINE bool swap_pays(const struct call *call, const struct block *from, const struct block *to)
 {
-    return from->bytes == to->bytes && from->bytes >= (size_t)8 * KIB;
+    return from->bytes == to->bytes && from->bytes >= (size_t)8 * KIB &&
+           call->lane->team->manners.crowding == CROWDING_NONE;
 }
 
 /* The half that `poster` posts, counted from the start of the piece. The lower rank has the first. */
