@@ -2,7 +2,8 @@
  *
  * usage: property SEED CALLS LARGEST_BLOCK_BYTES FORM...
  *
- * A form is blocking, nonblocking, persistent or large-count. */
+ * A form is blocking, nonblocking, persistent or large-count. With `named` among them, no type is derived: for runs in
+ * which the host serves some calls, as the hosts get a few of these types wrong. */
 #include "trial.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ enum { CALLS_PER_COMM = 40, MOST_IN_FLIGHT = 4 };
 struct options {
     int calls;
     int largest;
+    bool named;
     int form_count;
     enum form forms[FORMS];
 };
@@ -46,6 +48,7 @@ static MPI_Comm draw_comm(uint64_t *random)
         int colour = groups > 1 && draw(&own, 3) == 0;
         MPI_Comm_split(MPI_COMM_WORLD, colour, draw(&own, 1000), &comm);
     }
+    MPI_Barrier(comm); /* non-blocking calls go to the host until a blocking one has set up */
     return comm;
 }
 
@@ -59,6 +62,7 @@ static void run_calls(const struct options *options, uint64_t random, int calls,
         for (int i = 0; i < count; i++) {
             enum form form = options->forms[draw(&random, options->form_count)];
             struct plan plan = plan_draw(mix(random, 1), size_of(comm), form, options->largest);
+            plan.derived &= !options->named;
             trials[i] = trial_start(&plan, comm);
         }
         shuffle(&random, order, count);
@@ -75,9 +79,13 @@ int main(int argc, char **argv)
     doing("usage: property SEED CALLS LARGEST_BLOCK_BYTES FORM...");
     CHECK(argc > FIRST_FORM && argc <= FIRST_FORM + FORMS);
     uint64_t random = (uint64_t)number(argv[1]);
-    struct options options = {number(argv[2]), number(argv[3]), argc - FIRST_FORM};
-    for (int i = 0; i < options.form_count; i++)
-        options.forms[i] = form_named(argv[FIRST_FORM + i]);
+    struct options options = {number(argv[2]), number(argv[3])};
+    for (int i = FIRST_FORM; i < argc; i++)
+        if (strcmp(argv[i], "named") == 0)
+            options.named = true;
+        else
+            options.forms[options.form_count++] = form_named(argv[i]);
+    CHECK(options.form_count > 0);
 
     for (int left = options.calls; left > 0; left -= CALLS_PER_COMM) {
         MPI_Comm comm = draw_comm(&random);
