@@ -17,3 +17,5 @@ foreach abi, mpi : mpis
   )}
   mpi_properties += {abi: executable('property-' + abi, 'property.c', dependencies: mpi_test_deps[abi])}
 endforeach
+
+mpich_yield = shared_module('yield', 'yield.c')
