@@ -1,0 +1,58 @@
+bench_headers = include_directories('.')
+
+# Optimised further, so that rewriting and checking cost little beside a call.
+measuring = static_library('corale-measuring',
+  files(
+    'worker/board.c',
+    'worker/cell.c',
+    'worker/element.c',
+    'worker/measure.c',
+    'worker/pattern.c',
+    'worker/probe.c',
+    'worker/workload.c',
+  ),
+  include_directories: public_headers,
+  override_options: ['optimization=3'],
+)
+
+bench_workers = []
+foreach abi, mpi : mpis
+  bench_workers += executable('corale-bench-' + abi, files('worker/backend_mpi.c', 'worker/main_mpi.c'),
+    include_directories: public_headers,
+    dependencies: mpi,
+    link_with: measuring,
+    install: true,
+    install_dir: get_option('libdir') / 'corale',
+  )
+endforeach
+
+bench_sources = files(
+  'bench.c',
+  'cells.c',
+  'cores.c',
+  'figures.c',
+  'html.c',
+  'job.c',
+  'lasting.c',
+  'lists.c',
+  'match.c',
+  'matrices.c',
+  'output.c',
+  'pages.c',
+  'plot.c',
+  'progress.c',
+  'record.c',
+  'rules.c',
+  'setups.c',
+  'study.c',
+  'tables.c',
+  'tune.c',
+  'worker/backend_native.c',
+)
+bench_deps = [
+  declare_dependency(link_with: measuring),
+  dependency('hwloc'),
+  dependency('numa'),
+  dependency('jansson', version: '>= 2.13'),
+  cc.find_library('m'),
+]

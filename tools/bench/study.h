@@ -1,0 +1,23 @@
+/* Times every cell in every set-up, in alternating rounds. */
+#pragma once
+
+#include "cells.h"
+#include "job.h"
+#include "match.h"
+
+struct study {
+    struct setups setups;
+    struct cells cells;
+    struct starter starter;
+    int rounds;
+    double cell_ns;
+    int64_t late_ns;
+    int64_t deadline; /* 0: none. Otherwise the jobs share the time, and leave their last cells out. */
+
+    struct result *results;
+    const char *library; /* the MPI, as it names itself */
+    bool troubled;       /* a job failed or a result was wrong, and the user has been told */
+};
+
+void study_run(struct study *study);
+const struct result *study_result(const struct study *study, size_t setup, size_t cell);
