@@ -15,10 +15,8 @@ static const struct command {
     {"doctor", doctor_command, "Check that corale loads, and what would slow it"},
     {"topo", topo_command, "Show the groups, trees and algorithms that a job would use"},
     {"settings", settings_command, "List the settings"},
-#ifdef HAVE_BENCH
     {"bench", bench_command, "Time collectives, with or without MPI"},
     {"tune", tune_command, "Measure this machine and write a tuning file"},
-#endif
     {NULL, NULL, NULL},
 };
 

@@ -24,12 +24,7 @@ libdir_from_bin = '$ORIGIN' / run_command('realpath', '--canonicalize-missing', 
   check: true).stdout().strip()
 
 tool_headers = include_directories('.')
-bench_sources = []
-bench_deps = []
-have_bench = import('fs').exists('bench/meson.build')
-if have_bench
-  subdir('bench')
-endif
+subdir('bench')
 
 corale_command = executable('corale',
   files(
@@ -49,7 +44,6 @@ corale_command = executable('corale',
     'which_mpi.c',
   ),
   bench_sources,
-  c_args: have_bench ? ['-DHAVE_BENCH'] : [],
   dependencies: [corale_dep, dependency('popt'), dependency('dl'), bench_deps],
   install: true,
   install_rpath: libdir_from_bin,
