@@ -203,8 +203,13 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     if (sequence_before(link->released, lane->base))
         link->released = lane->base;
     lane_moved(lane);
-    if (post->place == PLACE_INLINE)
+    if (post->place == PLACE_INLINE) {
         lane->warm = bytes;
+        /* A writer that waits for nobody may be calls ahead. Not the next call's slot: one that is not ahead
+         * has just warmed that. */
+        if (is_one_of(call->collective, ROOTED | SCANS))
+            expect(call, rank, step + 2 * SEQUENCE_CALL, bytes);
+    }
     return payload_of(lane, rank, step);
 }
 

@@ -6,7 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define YIELD_AFTER (50 * MICROSECOND)
+#define YIELD_EVERY (50 * MICROSECOND)
+#define OTHERS_RAN (3 * MICROSECOND)
 #define SLEEP_AFTER (5 * MILLISECOND) /* waking costs tens of microseconds: about 1% of such a wait */
 #define SLEEP_AFTER_UNDER_QUOTA (20 * MICROSECOND)
 #define NAP (400 * MICROSECOND)
@@ -28,16 +29,24 @@ static void nap(bell_t *bell)
 
 /* No host says whether its progress did anything, but copying a fragment takes longer than finding nothing
  * to do. */
-static bool host_is_working(struct waiter *waiter, const struct manners *manners)
+static bool host_is_working(struct waiter *waiter, const struct manners *manners, uint64_t *now)
 {
     if (!manners->progress)
         return false;
-    uint64_t start = clock_ns(CLOCK_MONOTONIC);
+    uint64_t start = *now;
     manners->progress(manners->context);
-    uint64_t took = clock_ns(CLOCK_MONOTONIC) - start;
+    uint64_t took = (*now = clock_ns(CLOCK_MONOTONIC)) - start;
     if (!waiter->idle_progress || took < waiter->idle_progress)
         waiter->idle_progress = took;
     return took > 2 * waiter->idle_progress + HOST_WORK;
+}
+
+/* A rank cannot know of other jobs on its CPU, so it yields now and then to find out. */
+static void yield(struct waiter *waiter, uint64_t now)
+{
+    sched_yield();
+    uint64_t after = clock_ns(CLOCK_MONOTONIC);
+    waiter->yield_at = after - now >= OTHERS_RAN ? after : after + YIELD_EVERY;
 }
 
 void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *bell)
@@ -49,20 +58,21 @@ void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *b
             manners->progress(manners->context);
     }
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (!waiter->since) {
-        waiter->since = now;
+    if (!waiter->sleep_at) {
+        waiter->yield_at = now + YIELD_EVERY;
         waiter->sleep_at = now + (manners->crowding == CROWDING_QUOTA ? SLEEP_AFTER_UNDER_QUOTA : SLEEP_AFTER);
     }
-    if (host_is_working(waiter, manners) && waiter->sleep_at < now + STAY_FOR_HOST)
-        waiter->sleep_at = clock_ns(CLOCK_MONOTONIC) + STAY_FOR_HOST;
+    waiter->restless = host_is_working(waiter, manners, &now);
+    if (waiter->restless && waiter->sleep_at < now + STAY_FOR_HOST)
+        waiter->sleep_at = now + STAY_FOR_HOST;
 
     if (now >= waiter->sleep_at) {
         /* The caller polls once more between the arming and the nap. */
         waiter->armed = true;
         if (bell)
             atomic_store(bell, 1);
-    } else if (manners->crowding != CROWDING_NONE || now - waiter->since >= YIELD_AFTER) {
-        sched_yield();
+    } else if (manners->crowding != CROWDING_NONE || now >= waiter->yield_at) {
+        yield(waiter, now);
     }
 }
 

@@ -34,7 +34,8 @@ struct waiter {
     unsigned polls;
     unsigned moves; /* for the caller: how far the work had come when the wait began */
     bool armed;
-    uint64_t since;
+    bool restless; /* the host has work to do */
+    uint64_t yield_at;
     uint64_t sleep_at;
     uint64_t idle_progress; /* the shortest that the host's progress has taken */
 };
@@ -42,8 +43,8 @@ struct waiter {
 /* Call after a failed poll. True: poll again at once. False: do other work, then waiter_rest. */
 INLINE bool waiter_spin(struct waiter *waiter, const struct manners *manners)
 {
-    enum { EAGER_POLLS = 256, POLLS_PER_REST = 32, YIELDS_PER_REST = 16 };
-    if (waiter->armed || manners->crowding == CROWDING_QUOTA)
+    enum { EAGER_POLLS = 256, POLLS_PER_REST = 64, YIELDS_PER_REST = 16 };
+    if (waiter->armed || waiter->restless || manners->crowding == CROWDING_QUOTA)
         return false;
     waiter->polls++;
     /* A rest drives the host, which may yield again: that would let a whole round of ranks pass. */
