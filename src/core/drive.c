@@ -55,6 +55,13 @@ bool call_advance(struct call *call)
     return advance(call);
 }
 
+corale_status lane_failure(struct lane *lane)
+{
+    if (lane->team->bridge)
+        lane->team->bridge->abandon(lane);
+    return team_failure(lane->local->team);
+}
+
 void lane_rest(struct lane *lane, struct waiter *waiter)
 {
     int awaited = atomic_load_explicit(&lane->awaited, memory_order_relaxed);
@@ -82,5 +89,5 @@ corale_status call_run(struct lane *lane, struct call *call)
     for (bool sound = !lane_is_broken(lane); LIKELY(sound); sound = lane_pause(lane->local, &waiter))
         if (advance(call))
             return CORALE_OK;
-    return team_failure(lane->local->team);
+    return lane_failure(lane);
 }

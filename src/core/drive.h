@@ -19,6 +19,9 @@ INLINE bool lane_is_broken(const struct lane *lane)
     return team_is_broken(lane->local->team);
 }
 
+/* Ends a call on a broken lane: restores the message, and returns the status. */
+COLD corale_status lane_failure(struct lane *lane);
+
 /* Blocks, advancing all queued requests meanwhile. */
 corale_status call_run(struct lane *lane, struct call *call) PRIVATE_API(call_run);
 

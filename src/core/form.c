@@ -40,8 +40,7 @@ static corale_status exchange(const corale_host *host, const void *mine, void *a
     return code == 0 ? CORALE_OK : FAIL(CORALE_ERR_HOST, "the host's allgather failed with %d", code);
 }
 
-/* Everyone gets the first failure. A rank that failed in the same way keeps its own message. */
-static corale_status vote(const corale_host *host, corale_status own)
+corale_status form_vote(const corale_host *host, corale_status own)
 {
     uint8_t ballot = (uint8_t)own;
     uint8_t ballots[host->size];
@@ -175,7 +174,7 @@ static corale_status negotiate(struct draft *draft, const char *refusal, bool on
         status = cards_check(draft->cards, host->size, host->rank, cause);
     if (status == CORALE_OK && one_node)
         status = require_one_node(draft);
-    return status != CORALE_OK ? status : vote(host, assemble(draft));
+    return status != CORALE_OK ? status : form_vote(host, assemble(draft));
 }
 
 corale_status team_form(const corale_host *host, const char *refusal, struct nodes *nodes, corale_team **team)
@@ -187,7 +186,7 @@ corale_status team_form(const corale_host *host, const char *refusal, struct nod
         return FAIL(CORALE_ERR_RESOURCE, "a team has at most %d ranks, not %d", MAX_TEAM_SIZE, host->size);
     if (host->size > CARDS_ON_STACK) {
         draft.cards = malloc((size_t)host->size * sizeof *draft.cards);
-        status = vote(host, draft.cards ? CORALE_OK : FAIL(CORALE_ERR_RESOURCE, "out of memory"));
+        status = form_vote(host, draft.cards ? CORALE_OK : FAIL(CORALE_ERR_RESOURCE, "out of memory"));
     }
     if (status == CORALE_OK)
         status = negotiate(&draft, refusal, !nodes);

@@ -18,6 +18,9 @@ struct nodes {
 corale_status team_form(const corale_host *host, const char *refusal, struct nodes *nodes, corale_team **team)
     PRIVATE_API(team_form);
 
+/* Collective. Everyone gets the first failure. A rank that failed in the same way keeps its own message. */
+corale_status form_vote(const corale_host *host, corale_status own) PRIVATE_API(form_vote);
+
 /* Opens this process's arena with the sizes from the settings. */
 corale_status form_open_arena(const struct segment **arena);
 

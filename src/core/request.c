@@ -59,7 +59,7 @@ INLINE bool is_over(struct corale_request *request)
     }
     if (LIKELY(!lane_is_broken(lane)))
         return false;
-    request->status = team_failure(lane->local->team);
+    request->status = lane_failure(request->call.lane);
     return true;
 }
 

@@ -76,6 +76,8 @@ void team_release(corale_team *team)
     close_lane(team->queued);
     if (team->bridge)
         team->bridge->close(team);
+    if (team->farewell.call)
+        team->farewell.call(team->farewell.context);
     free(team->choices);
     free(team->fan_in);
     free(team->fan_out);

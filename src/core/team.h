@@ -13,6 +13,8 @@ struct bridge {
     const struct algorithm *(*choose)(const corale_team *team, const struct call *call);
     /* Collective and blocking: readies a persistent lane, whose `local` it sets. */
     corale_status (*open_lane)(struct lane *lane);
+    /* A call has ended because the team broke: gives up the lane's messages. It may come more than once. */
+    void (*abandon)(struct lane *lane);
     /* For every lane, then for the team. They must not communicate. */
     void (*close_lane)(struct lane *lane);
     void (*close)(corale_team *team);
@@ -46,6 +48,10 @@ struct corale_team {
 
     const struct bridge *bridge;
     void *bridge_state;
+    struct farewell {
+        void (*call)(void *context); /* may be NULL; runs when the team's last user has gone */
+        void *context;
+    } farewell;
     _Atomic int users; /* its owner, its requests and its persistent lanes */
     _Atomic bool failing;
     char failure[ERROR_TEXT_BYTES];

@@ -18,5 +18,6 @@ void pool_give_control(struct pooled *block);
 
 /* A ring of a power of two bytes in (`above`, `wanted`], or NULL. Rings get smaller as the budget runs
  * down, so that many teams get one. */
-struct pooled *pool_take_ring(size_t above, size_t wanted, size_t budget, struct placement placement);
-void pool_give_ring(struct pooled *ring); /* NULL is ignored */
+struct pooled *pool_take_ring(size_t above, size_t wanted, size_t budget, struct placement placement)
+    PRIVATE_API(pool_take_ring);
+void pool_give_ring(struct pooled *ring) PRIVATE_API(pool_give_ring); /* NULL is ignored */
