@@ -67,17 +67,23 @@ void copy_and_spend_lines(void *to, void *from, size_t bytes)
     copy_spending(to, from, bytes);
 }
 
-void copy_past_cache(void *to, const void *from, size_t bytes)
+void copy_past_cache(void *to, const void *from, size_t bytes, bool spends)
 {
     size_t at = 0;
 #if defined(__x86_64__) && !defined(CORALE_SANITIZED)
     at = min_size(bytes, -(uintptr_t)to % LINE);
     memcpy(to, from, at);
-    for (; at + sizeof(__m128i) <= bytes; at += sizeof(__m128i))
-        _mm_stream_si128((__m128i *)((char *)to + at), _mm_loadu_si128((const __m128i *)((const char *)from + at)));
+    for (; at + LINE <= bytes; at += LINE) {
+#pragma GCC unroll 4
+        for (size_t part = at; part < at + LINE; part += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)((char *)to + part),
+                             _mm_loadu_si128((const __m128i *)((const char *)from + part)));
+        spend((char *)from + at, spends);
+    }
     _mm_sfence(); /* streaming stores are not ordered with a later release */
 #endif
     memcpy((char *)to + at, (const char *)from + at, bytes - at);
+    spend((char *)from + at, spends ? bytes - at : 0);
 }
 
 bool spending_pays(void)

@@ -13,7 +13,7 @@
 void copy_lines(void *to, const void *from, size_t bytes) PRIVATE_API(copy_lines);
 void copy_and_spend_lines(void *to, void *from, size_t bytes);
 /* Writes to memory without filling the cache, where the CPU can. Any length. */
-void copy_past_cache(void *to, const void *from, size_t bytes);
+void copy_past_cache(void *to, const void *from, size_t bytes, bool spends);
 /* to <- middle <- from, in one pass. `to` may be exactly `from`. */
 void copy_and_replace(void *to, void *middle, const void *from, size_t bytes);
 

@@ -24,6 +24,12 @@ INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
     return turn.piece * (uint64_t)(lane->size | 1) + (uint64_t)turn.round;
 }
 
+/* A rank with three such blocks in hand only pushes one out of a typical last-level cache with the next. */
+INLINE bool outgrows_cache(const struct block *block)
+{
+    return UNLIKELY(block->bytes >= (size_t)12 * MIB) && !block->type;
+}
+
 INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,
                        struct readers readers)
 {
@@ -37,17 +43,20 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
     if (!piece.bytes)
         return true;
     const char *payload = receive_part(call, rank, step, piece.bytes, to->bytes);
-    if (payload)
+    if (!payload)
+        return false;
+    if (outgrows_cache(to) && recv_has_blocks(call->collective))
+        copy_past_cache(to->base + piece.offset, payload, piece.bytes, is_spendable(call, rank, step));
+    else
         take(call, rank, step, payload, to, piece.offset, piece.bytes);
-    return payload != NULL;
+    return true;
 }
 
 /* A range of the block that stays on this rank. */
 INLINE void copy_own(const struct block *to, const struct block *from, size_t offset, size_t bytes)
 {
-    /* Such a block, its source and one more outgrow a typical last-level cache. */
-    if (UNLIKELY(to->bytes >= (size_t)12 * MIB) && !to->type && !from->type && from->base != to->base)
-        copy_past_cache(to->base + offset, from->base + offset, bytes);
+    if (outgrows_cache(to) && !from->type && from->base != to->base)
+        copy_past_cache(to->base + offset, from->base + offset, bytes, false);
     else
         block_copy(to, from, offset, bytes);
 }
