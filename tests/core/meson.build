@@ -1,7 +1,27 @@
-if not is_variable('support_dep')
-  subdir_done()
-endif
+maths = cc.find_library('m')
 
-foreach name : ['random_calls']
-  test(name, executable(name, name + '.c', dependencies: support_dep), suite: 'core', timeout: 600)
+# Each program, and the C library functions that it intercepts.
+core_tests = {
+  'acquisitions': ['malloc', 'calloc', 'aligned_alloc', 'tsearch', 'posix_fallocate64', 'open64', 'pwrite64', 'mmap64',
+                   'pthread_mutex_lock'],
+  'arguments': [],
+  'deaths': ['getrandom'],
+  'exact': [],
+  'kernels': [],
+  'kills': [],
+  'memory': [],
+  'mismatches': [],
+  'packer': [],
+  'random_calls': [],
+  'requests': [],
+  'settings': [],
+  'trees': [],
+}
+foreach name, wrapped : core_tests
+  wrap_args = []
+  foreach function : wrapped
+    wrap_args += '-Wl,--wrap=' + function
+  endforeach
+  program = executable(name, name + '.c', dependencies: [support_dep, maths], link_args: wrap_args)
+  test(name, program, suite: 'core', timeout: 600)
 endforeach

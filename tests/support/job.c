@@ -96,7 +96,7 @@ static int reap(struct job *job, int *status)
     return rank;
 }
 
-bool job_finish(struct job *job, int victim)
+bool job_wait(struct job *job, int victim)
 {
     bool passed = true;
     for (int left = job->size; left > 0; left--) {
@@ -111,7 +111,18 @@ bool job_finish(struct job *job, int victim)
             if (job->pids[other])
                 kill(job->pids[other], SIGKILL);
     }
+    return passed;
+}
+
+void job_free(struct job *job)
+{
     munmap(job, sizeof *job);
+}
+
+bool job_finish(struct job *job, int victim)
+{
+    bool passed = job_wait(job, victim);
+    job_free(job);
     return passed;
 }
 
@@ -128,7 +139,7 @@ void job_run_threads(int size, rank_function *body, const void *argument)
         REQUIRE(pthread_create(&threads[rank], NULL, run_member, &job->members[rank]) == 0);
     for (int rank = 0; rank < size; rank++)
         pthread_join(threads[rank], NULL);
-    munmap(job, sizeof *job);
+    job_free(job);
 }
 
 void member_meet(struct member *self)
@@ -162,6 +173,17 @@ corale_team *member_team(struct member *self)
     corale_team *team = NULL;
     REQUIRE_OK(corale_team_create(&host, &team));
     return team;
+}
+
+static int allgather_on(void *team, const void *mine, void *all, size_t bytes)
+{
+    return (int)corale_allgather(team, mine, all, bytes, CORALE_BYTE);
+}
+
+corale_status team_duplicate(corale_team *parent, corale_team **team)
+{
+    corale_host host = {corale_team_rank(parent), corale_team_size(parent), allgather_on, NULL, parent};
+    return corale_team_create(&host, team);
 }
 
 void sleep_ns(uint64_t nanoseconds)

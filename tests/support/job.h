@@ -27,6 +27,9 @@ struct job *job_start(int size, rank_function *body, const void *argument);
 pid_t job_pid(const struct job *job, int rank);
 _Atomic uint64_t *job_notes(struct job *job);
 /* True if every rank returned from its function, but for `victim` (or -1), which SIGKILL must have ended. */
+bool job_wait(struct job *job, int victim);
+void job_free(struct job *job);
+/* Both of the above. */
 bool job_finish(struct job *job, int victim);
 
 bool job_run(int size, rank_function *body, const void *argument);
@@ -37,5 +40,7 @@ void member_meet(struct member *self);
 corale_host member_host(struct member *self);
 
 corale_team *member_team(struct member *self);
+/* Forms a team through the collectives of another, as an MPI library would. */
+corale_status team_duplicate(corale_team *parent, corale_team **team);
 
 void sleep_ns(uint64_t nanoseconds);

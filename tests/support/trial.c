@@ -327,6 +327,19 @@ void trial_check(struct trial *trial, corale_status status)
     check_area(trial, &trial->recv, "recv");
 }
 
+void trial_check_bounds(struct trial *trial)
+{
+    struct area *area = &trial->recv;
+    for (int block = 0; block < area->blocks; block++) {
+        const struct layout *layout = layout_for(area, block);
+        for (size_t i = 0; i < area->counts[block] * layout->cells; i++) {
+            ptrdiff_t at = (ptrdiff_t)area->origin + area->starts[block] + layout_place(layout, i);
+            memcpy(area->expected + at, area->memory + at, layout->cell_bytes);
+        }
+    }
+    trial_check(trial, CORALE_OK);
+}
+
 void trial_run(corale_team *team, const struct question *question)
 {
     struct trial *trial = trial_create(question, corale_team_rank(team), corale_team_size(team));

@@ -26,6 +26,8 @@ struct trial *trial_create(const struct question *question, int rank, int size);
 const corale_call *trial_load(struct trial *trial);
 /* Then overwrites the buffers, which a slow peer would notice if it were still reading them. */
 void trial_check(struct trial *trial, corale_status status);
+/* After a failed call: nothing has changed but the blocks of `recv`. */
+void trial_check_bounds(struct trial *trial);
 void trial_free(struct trial *trial);
 
 /* All of the above, as a blocking call. */

@@ -1,0 +1,148 @@
+/* Memory stays bounded, whatever the message size, the number of teams and the number of calls. */
+#include "core/collectives.h"
+#include "support/suite.h"
+#include "support/trial.h"
+#include "support/usage.h"
+
+#include <stdlib.h>
+
+enum { HEAP_SLACK = 256 * KIB };
+
+static void sum_ranks(corale_team *team)
+{
+    int32_t value = corale_team_rank(team);
+    int size = corale_team_size(team);
+    REQUIRE_OK(corale_allreduce(team, CORALE_IN_PLACE, &value, 1, CORALE_INT32, CORALE_SUM));
+    REQUIRE(value == size * (size - 1) / 2);
+}
+
+static bool has_ring(const corale_team *team)
+{
+    corale_region control;
+    corale_region ring;
+    corale_team_regions(team, &control, &ring);
+    return ring.bytes > 0;
+}
+
+JOB_TEST(one_team_takes_at_most_2_mib_per_rank, 3)
+{
+    corale_team *team = member_team(self);
+    for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++) {
+        struct trial *trial = trial_create(&(struct question){collective, 1, LONG_XOR, 150001}, self->rank, self->size);
+        const corale_call *call = trial_load(trial);
+        corale_request *request = NULL;
+        REQUIRE_OK(corale_start(team, call, &request));
+        REQUIRE_OK(corale_wait(request));
+        trial_check(trial, corale_run(team, call));
+        corale_request_free(request);
+        trial_free(trial);
+    }
+    REQUIRE(has_ring(team) && usage_shared_bytes() <= (size_t)2 * MIB);
+    corale_team_free(team);
+}
+
+JOB_TEST(a_thousand_live_teams_take_at_most_32_mib_and_give_it_back, 2)
+{
+    static corale_team *teams[1000];
+    for (size_t i = 0; i < COUNT_OF(teams); i++)
+        sum_ranks(teams[i] = member_team(self));
+    REQUIRE(usage_shared_bytes() + usage_heap_bytes() <= (size_t)32 * MIB);
+    for (size_t i = 0; i < COUNT_OF(teams); i++)
+        trial_run(teams[i], &(struct question){CORALE_ALLREDUCE, 0, LONG_XOR, 300});
+    REQUIRE(usage_shared_bytes() + usage_heap_bytes() <= (size_t)64 * MIB);
+    for (size_t i = 0; i < COUNT_OF(teams); i++)
+        corale_team_free(teams[i]);
+    member_meet(self);
+
+    corale_team *team = member_team(self);
+    trial_run(team, &(struct question){CORALE_ALLREDUCE, 0, LONG_XOR, 300});
+    REQUIRE(has_ring(team));
+    corale_team_free(team);
+}
+
+JOB_TEST(past_the_budget_all_ranks_decline_until_a_team_is_freed, 3)
+{
+    corale_team *teams[16];
+    corale_host host = member_host(self);
+    corale_request *request = NULL;
+    size_t count = 0;
+    corale_status status = CORALE_OK;
+    REQUIRE_OK(corale_set("memory", self->rank == 1 ? "256K" : NULL));
+    while (count < COUNT_OF(teams) && (status = corale_team_create(&host, &teams[count])) == CORALE_OK)
+        count++;
+    REQUIRE_ERROR(status, CORALE_ERR_RESOURCE, self->rank == 1 ? "CORALE_MEMORY" : "rank 1");
+    REQUIRE(count > 0 && (self->rank != 1 || usage_shared_bytes() <= (size_t)256 * KIB));
+    trial_run(teams[0], &(struct question){CORALE_ALLREDUCE, 0, LONG_XOR, 30000});
+    corale_team_free(teams[--count]);
+    member_meet(self);
+    REQUIRE_OK(corale_prepare(teams[0], &(corale_call){CORALE_BARRIER}, &request));
+    corale_request_free(request);
+    member_meet(self);
+    teams[count++] = member_team(self);
+    while (count > 0)
+        corale_team_free(teams[--count]);
+}
+
+JOB_TEST(a_hundred_thousand_teams_in_turn_take_flat_memory, 2)
+{
+    corale_team *parent = member_team(self);
+    size_t heap = 0;
+    size_t descriptors = usage_descriptors();
+    for (int round = 0; round < 100000; round++) {
+        corale_team *team = NULL;
+        REQUIRE_OK(team_duplicate(parent, &team));
+        sum_ranks(team);
+        corale_team_free(team);
+        heap = round == 100 ? usage_heap_bytes() : heap;
+    }
+    REQUIRE(usage_shared_bytes() <= (size_t)2 * MIB && usage_heap_bytes() <= heap + HEAP_SLACK);
+    REQUIRE(usage_descriptors() == descriptors);
+    corale_team_free(parent);
+}
+
+JOB_TEST(a_million_calls_with_a_slow_rank_stay_in_order_in_flat_memory, 2)
+{
+    enum { CALLS = 1000000 };
+    corale_team *team = member_team(self);
+    size_t before = usage_shared_bytes() + usage_heap_bytes();
+    for (int32_t call = 0; call < CALLS; call++) {
+        int32_t value = self->rank ? 0 : call;
+        int32_t sum = call;
+        if (self->rank == 1 && call % 50000 == 0)
+            sleep_ns(MILLISECOND);
+        REQUIRE_OK(call < CALLS / 2 ? corale_bcast(team, &value, 1, CORALE_INT32, 0)
+                                    : corale_reduce(team, &value, &sum, 1, CORALE_INT32, CORALE_SUM, 1));
+        REQUIRE(sum == call && (call >= CALLS / 2 || value == call));
+    }
+    REQUIRE(usage_shared_bytes() + usage_heap_bytes() == before);
+    corale_team_free(team);
+}
+
+JOB_TEST(a_freed_team_serves_its_slow_readers_while_new_teams_come_and_go, 3)
+{
+    corale_team *team = member_team(self);
+    struct question question = {CORALE_BCAST, 0, INT_SUM, 2000};
+    trial_run(team, &question);
+    question.seed++;
+    if (self->rank == 0) {
+        trial_run(team, &question);
+        corale_team_free(team);
+    }
+    for (uint64_t seed = 10; seed < 20; seed++) {
+        corale_team *other = member_team(self);
+        for (int i = 0; i < 10; i++)
+            trial_run(other, &(struct question){CORALE_BCAST, 0, INT_SUM, 2000, .seed = seed});
+        corale_team_free(other);
+    }
+    if (self->rank != 0) {
+        trial_run(team, &question);
+        corale_team_free(team);
+    }
+}
+
+SUITE(cmocka_unit_test(one_team_takes_at_most_2_mib_per_rank),
+      cmocka_unit_test(a_thousand_live_teams_take_at_most_32_mib_and_give_it_back),
+      cmocka_unit_test(past_the_budget_all_ranks_decline_until_a_team_is_freed),
+      cmocka_unit_test(a_hundred_thousand_teams_in_turn_take_flat_memory),
+      cmocka_unit_test(a_million_calls_with_a_slow_rank_stay_in_order_in_flat_memory),
+      cmocka_unit_test(a_freed_team_serves_its_slow_readers_while_new_teams_come_and_go))

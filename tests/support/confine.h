@@ -1,0 +1,14 @@
+/* Private mounts for a test process and its children. The machine's own stay as they are. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Skips the running cmocka test if this user may not make namespaces. */
+void skip_unless_confinable(void);
+
+/* Enters a mount namespace of its own, and further namespaces of the CLONE_NEW* kinds in `flags`. */
+void confine(int flags);
+/* Covers a directory with an empty tmpfs. */
+void confine_mount(const char *directory, const char *options);
+
+bool write_text(const char *path, const char *text);
