@@ -125,6 +125,16 @@ INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
     return true;
 }
 
+/* Lines that several ranks read cannot be spent. Where that matters, streaming stores avoid the slow ones. */
+INLINE void fill(const struct call *call, char *payload, const char *data, size_t bytes, struct readers readers)
+{
+    const corale_team *team = call->lane->team;
+    if (bytes >= (size_t)8 * KIB && !readers.apart && team->spends && team->manners.crowding == CROWDING_NONE)
+        copy_past_cache(payload, data, bytes, false);
+    else
+        copy_bytes(payload, data, bytes);
+}
+
 /* Posts a range of one of the user's blocks. */
 INLINE bool send_part(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
                       uint64_t total, struct readers readers)
@@ -136,7 +146,10 @@ INLINE bool send_part(struct call *call, uint64_t step, const struct block *from
         char *payload = claim(call, step, bytes);
         if (!payload)
             return false;
-        block_read(from, offset, bytes, payload);
+        if (from->type)
+            block_read(from, offset, bytes, payload);
+        else
+            fill(call, payload, displace(from->base, (ptrdiff_t)offset), bytes, readers);
     }
     publish_part(call, step, total, readers);
     return true;
@@ -154,7 +167,7 @@ INLINE bool send_copy(struct call *call, uint64_t step, const char *data, size_t
     char *payload = claim(call, step, bytes);
     if (!payload)
         return false;
-    copy_bytes(payload, data, bytes);
+    fill(call, payload, data, bytes, readers);
     publish(call, step, readers);
     return true;
 }
