@@ -41,7 +41,7 @@ static const struct row table[] = {
     {{"warmup", "2", NULL, "Small calls that a new communicator leaves to the host MPI before corale sets up "
       "for it. MPI_COMM_WORLD leaves none.", true},
      parse_number, &current.warmup, 0, 1000000},
-    {{"priority", "90", NULL, "The component's priority among Open MPI's coll components.", false},
+    {{"priority", "90", NULL, "The component's priority among Open MPI's coll components.", true},
      parse_number, &current.priority, 0, 1000},
     {{"memory", "60M", NULL, "Shared memory per process for all teams together: a quarter for rings, the rest "
       "for control blocks.", false},
@@ -59,6 +59,17 @@ static const struct row table[] = {
      parse_number, &current.radix, 2, MAX_RADIX},
     {{"fan_out", "16", NULL, "Radix of the fan-out tree.", true},
      parse_number, &current.fan_out, 2, MAX_RADIX},
+    {{"leader_algorithm", "auto", "auto|doubling|tree|twin|halving", "How node leaders exchange data, in every "
+      "collective that can go that way.", true},
+     parse_choice, &current.leader_algorithm, 0, 0},
+    {{"leader_radix", "4", NULL, "Radix of the trees and exchanges among node leaders.", true},
+     parse_number, &current.leader_radix, 2, 16},
+    {{"leader_small", "4K", NULL, "The largest vector for which node leaders take the fewest rounds, whatever "
+      "the bytes. It is about a network's latency times its bandwidth, divided by eight.", true},
+     parse_number, &current.leader_small, 0, GIB},
+    {{"leader_segment", "256K", NULL, "The largest segment of a call across nodes. Eight are under way at a time.",
+      true},
+     parse_number, &current.leader_segment, 1, (size_t)64 * MIB},
     {{"topology", "", NULL, "An hwloc XML file or synthetic description to use instead of this machine's. "
       "Rank r is taken to sit on core r.", true},
      parse_topology, NULL, 0, 0},

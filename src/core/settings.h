@@ -20,6 +20,10 @@ struct settings {
     size_t ring;
     size_t radix;
     size_t fan_out;
+    size_t leader_algorithm;
+    size_t leader_radix;
+    size_t leader_small;
+    size_t leader_segment;
     size_t crowded;
     size_t kernels;
     size_t control_placement;

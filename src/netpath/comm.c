@@ -1,7 +1,7 @@
 #include "netpath/comm.h"
 
-#include "core/form.h"
 #include "core/settings.h"
+#include "netpath/bridge.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -56,6 +56,20 @@ static void look_for_gpus(void)
     gpu_refusal = may_get_device_pointers() ? "this MPI may pass GPU memory, which corale cannot read" : NULL;
 }
 
+static corale_status join_nodes(struct comm *comm, const corale_host *host, const struct nodes *nodes,
+                                corale_team *node)
+{
+    if (nodes->count == 1) {
+        comm->team = node;
+        return CORALE_OK;
+    }
+    if (nodes->count < comm->size || comm->host->wants_any_team)
+        return bridge_form(comm, host, nodes, node, &comm->team);
+    corale_team_free(node);
+    comm->refusal = REASON_ONE_PER_NODE;
+    return FAIL(CORALE_ERR_UNREACHABLE, "each of the %d ranks has a node to itself", comm->size);
+}
+
 corale_status comm_form_team(struct comm *comm)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -72,18 +86,14 @@ corale_status comm_form_team(struct comm *comm)
 
     corale_host host = {comm->rank, comm->size, comm->host->allgather, comm->host->progress, comm};
     struct nodes nodes = {0};
-    corale_team *team = NULL;
+    corale_team *node = NULL;
     comm->in_host = true;
-    corale_status status = team_form(&host, gpu_refusal, &nodes, &team);
+    corale_status status = team_form(&host, gpu_refusal, &nodes, &node);
+    if (status == CORALE_OK)
+        status = join_nodes(comm, &host, &nodes, node);
     comm->in_host = false;
-    if (status == CORALE_OK && nodes.count > 1) {
-        corale_team_free(team);
-        comm->refusal = nodes.count == comm->size ? REASON_ONE_PER_NODE : REASON_SPANS_NODES;
-        status = FAIL(CORALE_ERR_UNREACHABLE, "the ranks lie on %d nodes", nodes.count);
-    } else if (status == CORALE_OK) {
-        comm->team = team;
+    if (status == CORALE_OK)
         comm->refusal = REASON_NONE;
-    }
     free(nodes.node_of);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "core/team.h"
 #include "netpath/derived.h"
+#include "netpath/leaders/wire.h"
 #include "netpath/report.h"
 
 /* What differs between the ways into corale. The context of each function is the struct comm. */
@@ -10,6 +11,9 @@ struct mpi_host {
     int (*allgather)(void *comm, const void *mine, void *all, size_t bytes); /* the host's own */
     void (*progress)(void *comm);
     describe_hidden_type *hidden_type;
+    const struct wire *wire;
+    bool needs_line;     /* on the communicator itself, the wire's messages could match the user's */
+    bool wants_any_team; /* even where no two ranks share a node */
 };
 
 struct comm {

@@ -9,7 +9,7 @@ elif not cc.check_header(meson.current_source_dir() / 'version.h',
 endif
 
 component = shared_module('mca_coll_corale',
-  files('component.c', 'entries.c', 'hidden_type.c', 'module.c', 'request.c'),
+  files('component.c', 'entries.c', 'hidden_type.c', 'module.c', 'request.c', 'wire.c'),
   name_prefix: '',
   c_args: engine_args,
   include_directories: unshipped_headers,

@@ -17,7 +17,8 @@ static int allgather(void *context, const void *mine, void *all, size_t bytes)
     return HOST(PMPI_Allgather)(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, comm->handle);
 }
 
-static const struct mpi_host host = {allgather, comm_probe, NULL};
+static const struct mpi_host host = {
+    .allgather = allgather, .progress = comm_probe, .wire = &wire_public, .needs_line = true};
 
 void comms_start(MPI_Comm first)
 {

@@ -1,0 +1,65 @@
+#include "netpath/leaders/route.h"
+
+#include "core/settings.h"
+
+#include <limits.h>
+
+enum {
+    VECTORS = ONLY(CORALE_BCAST) | ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE),
+    BLOCKS = ONLY(CORALE_GATHER) | ONLY(CORALE_SCATTER) | ONLY(CORALE_ALLGATHER),
+    SHORTEST_PIECE = 256, /* of one rank's block */
+};
+
+static const unsigned collectives_of[PATTERNS] = {
+    [PATTERN_DOUBLING] = ONLY(CORALE_ALLREDUCE) | ONLY(CORALE_ALLGATHER),
+    [PATTERN_TREE] = VECTORS | BLOCKS,
+    [PATTERN_TWIN] = VECTORS,
+    [PATTERN_HALVING] = ONLY(CORALE_ALLREDUCE),
+};
+
+struct tactics tactics_from_settings(void)
+{
+    const struct settings *settings = settings_get();
+    return (struct tactics){(enum pattern)settings->leader_algorithm, settings->leader_small, settings->leader_segment,
+                            (int)settings->leader_radix};
+}
+
+static bool can_carry(enum pattern pattern, const struct route *route)
+{
+    return is_one_of(route->collective, collectives_of[pattern]) && (route->commutative || pattern != PATTERN_TWIN);
+}
+
+/* docs/nodes.md gives the simulations behind the limits. */
+static enum pattern best_pattern(const struct route *route, const struct map *map, size_t small)
+{
+    switch (route->collective) {
+    case CORALE_ALLREDUCE:
+        return route->bytes <= 4 * small || map->nodes == 2 ? PATTERN_DOUBLING : PATTERN_HALVING;
+    case CORALE_ALLGATHER:
+        return PATTERN_DOUBLING;
+    default:
+        return route->bytes > small && can_carry(PATTERN_TWIN, route) ? PATTERN_TWIN : PATTERN_TREE;
+    }
+}
+
+static size_t best_segment(const struct route *route, const struct map *map, const struct tactics *tactics)
+{
+    if (is_one_of(route->collective, BLOCKS))
+        return max_size(tactics->leader_segment / (size_t)map->ranks, SHORTEST_PIECE);
+    return tactics->leader_segment;
+}
+
+bool route_choose(struct route *route, const struct map *map, const struct tactics *tactics)
+{
+    if (!is_one_of(route->collective, VECTORS | BLOCKS) || route->element > INT_MAX ||
+        (!route->commutative && !map->by_block))
+        return false;
+    route->pattern = can_carry(tactics->leader_algorithm, route) ? tactics->leader_algorithm
+                                                                 : best_pattern(route, map, tactics->leader_small);
+    route->wide = route->pattern == PATTERN_TREE
+                      ? is_one_of(route->collective, VECTORS) && route->bytes <= tactics->leader_small
+                      : route->pattern == PATTERN_HALVING || route->bytes <= tactics->leader_small;
+    size_t segment = best_segment(route, map, tactics);
+    route->segment = route->bytes <= segment ? route->bytes : max_size(segment / route->element, 1) * route->element;
+    return true;
+}
