@@ -5,6 +5,7 @@ endforeach
 
 foreach abi, mpi : mpis
   examples += {'solver-' + abi: executable('solver-' + abi, 'solver.c', dependencies: [mpi, cc.find_library('m')])}
+  examples += {'nodes-' + abi: executable('nodes-' + abi, 'nodes.c', dependencies: corale_mpi_deps[abi])}
 endforeach
 
 if 'openmpi' in mpis

@@ -1,7 +1,7 @@
 engine_deps = [
-  dependency('hwloc', version: '>= 2.1'),
-  dependency('numa'),
-  dependency('liburcu-bp'),
+  dependency('hwloc', version: '>= 2.1', include_type: 'system'),
+  dependency('numa', include_type: 'system'),
+  dependency('liburcu-bp', include_type: 'system'),
   dependency('threads'),
 ]
 
@@ -98,10 +98,29 @@ libcorale = shared_library('corale',
   install: true,
 )
 corale_dep = declare_dependency(link_with: libcorale, include_directories: public_headers)
-meson.override_dependency('corale', corale_dep)
-install_headers('../include/corale.h', '../include/corale_lab.h')
-pkgconfig = import('pkgconfig')
-pkgconfig.generate(libcorale, description: 'Collectives among the processes of one node, through shared memory')
 
 subdir('netpath')
 subdir('hosts')
+
+# The pkg-config files name the libraries as flags, so that a user needs no headers of what corale links to.
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(
+  name: 'corale',
+  description: 'Collectives among the processes of one node, through shared memory',
+  libraries: ['-L${libdir}', '-lcorale'],
+)
+meson.override_dependency('corale', corale_dep)
+install_headers('../include/corale.h', '../include/corale_lab.h')
+
+foreach abi, library : corale_mpi_libs
+  pkgconfig.generate(
+    name: library.name(),
+    description: 'A corale team from an MPI communicator',
+    libraries: ['-L${libdir}', '-l' + library.name()],
+    requires: ['corale', mpis[abi].name()],
+  )
+  meson.override_dependency(library.name(), corale_mpi_deps[abi])
+endforeach
+if mpis.keys().length() > 0
+  install_headers('../include/corale_mpi.h')
+endif

@@ -54,7 +54,7 @@ test_each_header_compiles_alone_as_c_and_as_cxx() {
 
 # A sanitized library cannot be loaded by a program that is not.
 if [[ $SANITIZED == false ]]; then
-    test_a_cxx_program_builds_with_pkg_config_alone() {
+    test_programs_build_with_pkg_config() {
         ln -s "$root" root
         export PKG_CONFIG_PATH=$libdir/pkgconfig
         prefix=$PWD/root$(pkg-config --variable=prefix corale)
@@ -64,6 +64,10 @@ if [[ $SANITIZED == false ]]; then
             int main() { std::puts(corale_version()); }'
         LD_LIBRARY_PATH=$libdir exits 0 ./a.out
         says "$(pkg-config --modversion corale)"
+        for package in corale-mpi corale-mpi-mpich; do
+            read -ra flags <<<"$(pkg-config --cflags --libs "$package")"
+            cc "$SOURCE/examples/nodes.c" -I "$includedir" -L "$libdir" "${flags[@]}"
+        done
     }
 fi
 

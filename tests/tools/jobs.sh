@@ -66,6 +66,11 @@ test_doctor_sees_a_missing_launcher_and_a_read_only_dev_shm() {
     says "no-such-mpirun: command not found" "corale uses memfd"
 }
 
+test_the_corale_mpi_example_sums_across_two_nodes() {
+    exits 0 "$SOURCE/tests/netpath/cluster" 2+2 openmpi "$BUILD/examples/nodes-openmpi"
+    says "rank "{0,1,2,3}": the last sum is 1000000"
+}
+
 # Python is not built with the sanitizer's runtime.
 if [[ $SANITIZED == false ]]; then
     test_an_mpi4py_program_is_served() {
