@@ -1,13 +1,12 @@
 /* Kills one rank at a random moment while its job forms teams and runs collectives, again and again. Every
  * survivor must name it, and nothing may be left in /dev/shm. Prints how long the slowest took to notice.
- * Usage: kills [JOBS] */
+ * Usage: kills [FIRST_SEED [KILLS]] */
 #include "support/confine.h"
 #include "support/mixture.h"
 #include "support/suite.h"
 
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -18,7 +17,7 @@ struct plot {
     int victim;
 };
 
-static uint64_t jobs = 25;
+static struct seeds seeds = {1, 25};
 
 static corale_status work(corale_team *team, uint64_t *random)
 {
@@ -87,10 +86,10 @@ static void kill_many(struct member *self __attribute__((unused)))
     uint64_t slowest = 0;
     struct statvfs space;
     confine_mount("/dev/shm", "size=1g");
-    for (uint64_t seed = 0; seed < jobs; seed++)
+    for (uint64_t seed = seeds.first; seed < seeds.first + seeds.count; seed++)
         slowest = max_size(slowest, kill_one(seed));
     REQUIRE(statvfs("/dev/shm", &space) == 0 && space.f_bfree == space.f_blocks && space.f_ffree + 1 == space.f_files);
-    printf("%d kills; every survivor knew within %.0f ms\n", (int)jobs, (double)slowest / MILLISECOND);
+    printf("%d kills; every survivor knew within %.0f ms\n", (int)seeds.count, (double)slowest / MILLISECOND);
 }
 
 TEST(kills_at_random_moments_hang_no_one_and_leave_nothing)
@@ -99,9 +98,4 @@ TEST(kills_at_random_moments_hang_no_one_and_leave_nothing)
     assert_true(job_run(1, kill_many, NULL));
 }
 
-int main(int argc, char **argv)
-{
-    const struct CMUnitTest tests[] = {cmocka_unit_test(kills_at_random_moments_hang_no_one_and_leave_nothing)};
-    jobs = argc > 1 ? strtoull(argv[1], NULL, 10) : jobs;
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+SEEDED_SUITE(seeds, cmocka_unit_test(kills_at_random_moments_hang_no_one_and_leave_nothing))

@@ -1,5 +1,3 @@
-maths = cc.find_library('m')
-
 # Each program, and the C library functions that it intercepts.
 core_tests = {
   'acquisitions': ['malloc', 'calloc', 'aligned_alloc', 'tsearch', 'posix_fallocate64', 'open64', 'pwrite64', 'mmap64',
@@ -22,6 +20,6 @@ foreach name, wrapped : core_tests
   foreach function : wrapped
     wrap_args += '-Wl,--wrap=' + function
   endforeach
-  program = executable(name, name + '.c', dependencies: [support_dep, maths], link_args: wrap_args)
+  program = executable(name, name + '.c', dependencies: support_dep, link_args: wrap_args)
   test(name, program, suite: 'core', timeout: 600)
 endforeach

@@ -5,10 +5,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-static uint64_t first_seed = 1;
-static uint64_t seeds = 120;
+static struct seeds seeds = {1, 120};
 
 static void run_seed(struct member *self)
 {
@@ -34,14 +32,8 @@ static void run_seed(struct member *self)
 TEST(random_calls_agree_with_arithmetic)
 {
     static const int sizes[] = {1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 5, 6, 7, 8, 9, 11, 17};
-    for (uint64_t seed = first_seed; seed < first_seed + seeds; seed++)
+    for (uint64_t seed = seeds.first; seed < seeds.first + seeds.count; seed++)
         assert_true(job_run(sizes[seed % COUNT_OF(sizes)], run_seed, &seed));
 }
 
-int main(int argc, char **argv)
-{
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_calls_agree_with_arithmetic)};
-    first_seed = argc > 1 ? strtoull(argv[1], NULL, 10) : first_seed;
-    seeds = argc > 2 ? strtoull(argv[2], NULL, 10) : seeds;
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+SEEDED_SUITE(seeds, cmocka_unit_test(random_calls_agree_with_arithmetic))

@@ -131,6 +131,22 @@ bool job_run(int size, rank_function *body, const void *argument)
     return job_finish(job_start(size, body, argument), -1);
 }
 
+bool job_fails_saying(rank_function *body, const char *pattern)
+{
+    char said[4096] = "";
+    int saved = dup(STDERR_FILENO);
+    int capture = memfd_create("stderr", MFD_CLOEXEC);
+    dup2(capture, STDERR_FILENO);
+    bool failed = !job_run(1, body, NULL);
+    dup2(saved, STDERR_FILENO);
+    bool matches = pread(capture, said, sizeof said - 1, 0) > 0 && contains(said, pattern);
+    if (!matches)
+        fputs(said, stderr);
+    close(capture);
+    close(saved);
+    return failed && matches;
+}
+
 void job_run_threads(int size, rank_function *body, const void *argument)
 {
     struct job *job = job_create(size, body, argument);

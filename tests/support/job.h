@@ -33,6 +33,8 @@ void job_free(struct job *job);
 bool job_finish(struct job *job, int victim);
 
 bool job_run(int size, rank_function *body, const void *argument);
+/* True if a job of one rank fails, and prints `pattern`, in which * stands for any text. */
+bool job_fails_saying(rank_function *body, const char *pattern);
 void job_run_threads(int size, rank_function *body, const void *argument);
 
 /* These two do not use corale. */

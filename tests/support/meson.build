@@ -1,12 +1,14 @@
-support_sources = files('arithmetic.c', 'job.c', 'layout.c', 'mixture.c', 'require.c', 'trial.c')
+maths = cc.find_library('m')
 support_headers = [private_headers, include_directories('..')]
+support_library = static_library('test-support',
+  'arithmetic.c', 'confine.c', 'job.c', 'layout.c', 'mixture.c', 'require.c', 'trial.c', 'usage.c',
+  include_directories: support_headers,
+  dependencies: [engine_deps, cmocka],
+)
 
 support_dep = declare_dependency(
-  link_with: static_library('test-support', support_sources, 'confine.c', 'usage.c',
-    include_directories: support_headers,
-    dependencies: [engine_deps, cmocka],
-  ),
-  include_directories: support_headers,
+  link_with: support_library,
   compile_args: engine_args,
-  dependencies: [engine_dep, cmocka],
+  include_directories: support_headers,
+  dependencies: [engine_dep, cmocka, maths],
 )

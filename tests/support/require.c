@@ -27,15 +27,18 @@ void give_up_at(const char *file, int line, const char *format, ...)
     _exit(EXIT_FAILURE);
 }
 
-void require_status_at(const char *file, int line, corale_status status, corale_status expected, const char *pattern)
+bool contains(const char *text, const char *pattern)
 {
     char anywhere[512];
+    snprintf(anywhere, sizeof anywhere, "*%s*", pattern);
+    return fnmatch(anywhere, text, 0) == 0;
+}
+
+void require_status_at(const char *file, int line, corale_status status, corale_status expected, const char *pattern)
+{
     if (status != expected)
         give_up_at(file, line, "status %d, not %d: %s", status, expected, status == CORALE_OK ? "" : corale_error());
-    if (!pattern)
-        return;
-    snprintf(anywhere, sizeof anywhere, "*%s*", pattern);
-    if (fnmatch(anywhere, corale_error(), 0) != 0)
+    if (pattern && !contains(corale_error(), pattern))
         give_up_at(file, line, "the message \"%s\" lacks \"%s\"", corale_error(), pattern);
 }
 

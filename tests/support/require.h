@@ -14,5 +14,7 @@ void require_status_at(const char *file, int line, corale_status status, corale_
 /* The message must contain `pattern`, in which * stands for any text. */
 #define REQUIRE_ERROR(status, expected, pattern) require_status_at(__FILE__, __LINE__, status, expected, pattern)
 
+bool contains(const char *text, const char *pattern);
+
 /* Zeroed, and never NULL. */
 void *must_allocate(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -9,6 +9,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -30,5 +31,19 @@
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                                               \
         if (argc > 1)                                                                                                  \
             cmocka_set_test_filter(argv[1]);                                                                           \
+        return cmocka_run_group_tests(tests, NULL, NULL);                                                              \
+    }
+
+struct seeds {
+    uint64_t first, count;
+};
+
+/* The program's arguments, if any, replace the first seed and the number of seeds. */
+#define SEEDED_SUITE(seeds, ...)                                                                                       \
+    int main(int argc, char **argv)                                                                                    \
+    {                                                                                                                  \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};                                                               \
+        (seeds).first = argc > 1 ? strtoull(argv[1], NULL, 10) : (seeds).first;                                        \
+        (seeds).count = argc > 2 ? strtoull(argv[2], NULL, 10) : (seeds).count;                                        \
         return cmocka_run_group_tests(tests, NULL, NULL);                                                              \
     }
