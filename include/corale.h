@@ -2,7 +2,7 @@
  *
  * Every function that returns a corale_status leaves the cause of a failure in corale_error(). The library
  * never exits. A call refused for its arguments changes nothing. Any other failure of a collective breaks
- * its team: later calls return the same error, and the team can only be freed.
+ * its team: later calls that move data return the same error, and the team can only be freed.
  *
  * All members of a team issue the same collectives in the same order. One thread at a time may use a team;
  * different teams are independent. */

@@ -299,6 +299,8 @@ corale_status corale_prepare(corale_team *team, const corale_call *call, corale_
 {
     struct lane *lane = NULL;
     corale_status status = create_request(team, call, request);
+    if (status == CORALE_ERR_RESOURCE && team)
+        team_decline_lane(team);
     if (status != CORALE_OK)
         return status;
     if ((status = team_open_lane(team, &lane)) == CORALE_OK) {

@@ -21,7 +21,7 @@ INLINE bool open_call(struct call *call)
     } else {
         if (!call->inner) {
             stamp_lane(call);
-            if (UNLIKELY(lane->chunk < team->chunk) && !ring_provide(call))
+            if (UNLIKELY(lane->chunk < lane->full_chunk) && !ring_provide(call))
                 return false;
         }
         lane->end = lane->base + SEQUENCE_CALL;

@@ -26,19 +26,19 @@ typedef unsigned __int128 uint128_t;
 #endif
 
 /* The last argument is an expression of the two operands a and b. */
-#define KERNEL(name, type, ...) \
-    static void name(void *to, void *echo, const void *left, const void *right, size_t count) \
-    { \
-        typedef type LOOSE element; \
-        INDEPENDENT for (size_t i = 0; i < count; i++) \
-        { \
-            type a = ((const element *)left)[i]; \
-            type b = ((const element *)right)[i]; \
-            type result = (type)__VA_ARGS__; \
-            memcpy((element *)to + i, &result, sizeof result); \
-            if (echo) \
-                memcpy((element *)echo + i, &result, sizeof result); \
-        } \
+#define KERNEL(name, type, ...)                                                                                        \
+    static void name(void *to, void *echo, const void *left, const void *right, size_t count)                          \
+    {                                                                                                                  \
+        typedef type LOOSE element;                                                                                    \
+        INDEPENDENT for (size_t i = 0; i < count; i++)                                                                 \
+        {                                                                                                              \
+            type a = ((const element *)left)[i];                                                                       \
+            type b = ((const element *)right)[i];                                                                      \
+            type result = (type)__VA_ARGS__;                                                                           \
+            memcpy((element *)to + i, &result, sizeof result);                                                         \
+            if (echo)                                                                                                  \
+                memcpy((element *)echo + i, &result, sizeof result);                                                   \
+        }                                                                                                              \
     }
 
 /* ---- Integers. Signed ones borrow the unsigned kernels, which wrap, for all but the comparisons. ---- */
@@ -66,15 +66,22 @@ typedef unsigned __int128 uint128_t;
 
 #define REAL_KERNELS(type) KERNEL(sum_##type, type, (a + b)) KERNEL(prod_##type, type, (a * b)) ORDER_KERNELS(type)
 
+/* GCC 12 fuses the two halves of a complex product even under -ffp-contract=off. */
+#if __has_builtin(__builtin_assoc_barrier)
+#define UNFUSED __builtin_assoc_barrier
+#else
+#define UNFUSED
+#endif
+
 #define COMPLEX_KERNELS(type, real)                                                                                    \
     typedef struct PACKED {                                                                                            \
         real re, im;                                                                                                   \
     } type;                                                                                                            \
-    static void sum_##type(void *to, void *echo, const void *left, const void *right, size_t count)                                \
+    static void sum_##type(void *to, void *echo, const void *left, const void *right, size_t count)                    \
     {                                                                                                                  \
-        sum_##real(to, echo, left, right, 2 * count);                                                                        \
+        sum_##real(to, echo, left, right, 2 * count);                                                                  \
     }                                                                                                                  \
-    KERNEL(prod_##type, type, {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re})
+    KERNEL(prod_##type, type, {UNFUSED(a.re * b.re) - a.im * b.im, a.re * b.im + a.im * b.re})
 
 INLINE float float_of_bits(uint32_t bits)
 {

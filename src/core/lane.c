@@ -79,6 +79,8 @@ struct lane *lane_create(corale_team *team, struct pooled *control, uint64_t lea
                           .base = team->first_sequence,
                           .end = team->first_sequence,
                           .chunk = INLINE_BYTES,
+                          /* The first lane is the blocking one. Half a ring for the others keeps a team small. */
+                          .full_chunk = team->blocking ? team->chunk / 2 : team->chunk,
                           .scratch = scratch,
                           .awaited = NOBODY,
                           .moves = 1, /* differs from watch.moves, so that the first wait starts the clock */

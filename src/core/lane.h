@@ -48,8 +48,9 @@ struct lane {
     uint64_t settled; /* all members have released everything before this */
     uint64_t signature;
     uint64_t bytes;
-    size_t chunk;
-    size_t warm; /* how much of the next slot is worth fetching ahead */
+    size_t chunk;      /* the largest post */
+    size_t full_chunk; /* the same, with the ring that it would like */
+    size_t warm;       /* how much of the next slot is worth fetching ahead */
     struct link *links;
     const char **sources; /* room for one operand per member */
     char *scratch;        /* `chunk` private bytes */
@@ -70,7 +71,7 @@ struct lane {
     uint64_t end; /* a member that has released this has done its part */
     struct {
         unsigned moves;
-        int next_suspect;
+        size_t asked;
         uint64_t since, due;
     } watch;
 

@@ -11,7 +11,8 @@ static void open_vote(struct lane *lane)
 {
     const corale_team *team = lane->team;
     lanes_reap();
-    struct pooled *ring = pool_take_ring(lane->chunk * SLOTS, team->chunk * SLOTS, team->memory, team->data_placement);
+    struct pooled *ring =
+        pool_take_ring(lane->chunk * SLOTS, lane->full_chunk * SLOTS, team->memory, team->data_placement);
     lane->vote.ring = ring;
     lane->vote.scratch = ring ? aligned_alloc(LINE, ring->bytes / SLOTS) : NULL;
     lane->vote.offered = lane->vote.scratch ? ring->bytes / SLOTS : 0;

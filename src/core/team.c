@@ -165,6 +165,12 @@ corale_status team_open_lane(corale_team *team, struct lane **lane)
     return status;
 }
 
+void team_decline_lane(corale_team *team)
+{
+    if (team->blocking->box)
+        connect_lane(team, NULL);
+}
+
 void team_close_lane(struct lane *lane)
 {
     corale_team *team = lane->team;

@@ -78,4 +78,6 @@ INLINE bool team_is_broken(const corale_team *team)
 
 /* Collective and blocking. A lane of its own, for a persistent request; on all ranks or on none. */
 corale_status team_open_lane(corale_team *team, struct lane **lane) PRIVATE_API(team_open_lane);
+/* In its place, for a rank that has no memory for the request: the others then fail too. */
+void team_decline_lane(corale_team *team);
 void team_close_lane(struct lane *lane) PRIVATE_API(team_close_lane);

@@ -215,7 +215,6 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     /* Whoever posts in this call has finished with all earlier ones. */
     if (sequence_before(link->released, lane->base))
         link->released = lane->base;
-    lane_moved(lane);
     if (post->place == PLACE_INLINE) {
         lane->warm = bytes;
         /* A writer that waits for nobody may be calls ahead. Not the next call's slot: one that is not ahead
@@ -283,6 +282,7 @@ INLINE void release(struct call *call, uint64_t step)
 {
     call->at.received = 0;
     mailbox_release(call->lane->box, call->lane->base + step + 1);
+    lane_moved(call->lane); /* not on receiving, which a step may repeat for as long as it is stuck */
 }
 
 /* Once it has, what it wrote before is visible here. */

@@ -6,7 +6,8 @@
 #define INTERVAL (20 * MILLISECOND)
 
 enum {
-    SWEEP = 16, /* intervals in which every member's life is checked once */
+    SWEEP = 16,  /* intervals in which a lone waiter checks every member's life once */
+    OVERLAP = 4, /* how often many waiters together do so meanwhile */
     CALL_TEXT = 112,
 };
 
@@ -89,6 +90,25 @@ static bool examine(struct lane *lane, int rank, bool check_life, const char *ca
            watch_mismatch(lane, lane->bytes, rank, signature, bytes);
 }
 
+/* Asking whether a process lives is slow. Besides the awaited rank, each waiter asks about a few, going round
+ * from a place of its own: the more wait, the fewer each takes, and the first to find a death tells all. */
+static bool examine_members(struct lane *lane, const char *call)
+{
+    size_t size = (size_t)lane->size;
+    size_t waiters = 0;
+    for (int rank = 0; rank < lane->size; rank++)
+        waiters += lane->links[rank].box->notice.sequence == lane->end;
+    size_t share = min_size(divide_up(size, SWEEP), max_size(2, OVERLAP * size / (SWEEP * max_size(waiters, 1))));
+    size_t first = (hash_bytes(0, &lane->rank, sizeof lane->rank) % size + lane->watch.asked) % size;
+    lane->watch.asked += share;
+    for (int rank = 0; rank < lane->size; rank++) {
+        bool asks = rank == lane->awaited || ((size_t)rank + size - first) % size < share;
+        if (rank != lane->rank && !examine(lane, rank, asks, call))
+            return false;
+    }
+    return true;
+}
+
 static void time_out(struct lane *lane, const char *call)
 {
     enum { NAMED = 16 };
@@ -126,11 +146,8 @@ void lane_watch(struct lane *lane)
     signature_describe(lane->signature, lane->bytes, call, sizeof call);
     if (lane->box)
         put_up_notice(lane);
-    lane->watch.next_suspect = (lane->watch.next_suspect + 1) % SWEEP;
-    for (int rank = 0; rank < lane->size; rank++)
-        if (rank != lane->rank &&
-            !examine(lane, rank, rank == lane->awaited || rank % SWEEP == lane->watch.next_suspect, call))
-            return;
+    if (lane->box && !examine_members(lane, call))
+        return;
     /* The extra interval lets ranks that have arrived put up their notices. */
     if (lane->team->timeout && now - lane->watch.since >= lane->team->timeout + INTERVAL)
         time_out(lane, call);

@@ -69,31 +69,33 @@ bool process_lives(struct process process)
     return !ended && (!process.started || line.started == process.started);
 }
 
-static struct identity read_identity(int pid)
+/* False if a part could not be read, perhaps only for want of a descriptor. */
+static bool read_identity(int pid, struct identity *identity)
 {
     struct status_line line = {0};
     char text[256] = {0};
     struct stat space = {0};
-    read_status(pid, &line);
+    bool whole = read_status(pid, &line);
     struct identity self = {.process = {pid, line.started}};
 
-    read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
+    whole &= read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
     self.machine = hash_bytes(0, text, strlen(text));
     /* MPI libraries tell nodes apart by host name, so two names on one kernel are two nodes. */
     gethostname(text, sizeof text - 1);
     stat("/proc/self/ns/pid", &space);
     uint64_t reach[] = {space.st_ino, geteuid(), getegid()};
     self.node = hash_bytes(hash_bytes(self.machine, text, strlen(text)), reach, sizeof reach);
-    return self;
+    *identity = self;
+    return whole;
 }
 
 struct identity process_identity(void)
 {
     static _Thread_local struct identity known;
     int pid = getpid();
-    if (known.process.pid != pid)
-        known = read_identity(pid);
     struct identity self = known;
+    if (self.process.pid != pid && read_identity(pid, &self))
+        known = self;
     /* Nobody may open the descriptors of a process that is not dumpable: it is a node of its own. */
     if (prctl(PR_GET_DUMPABLE) != 1)
         self.node = hash_bytes(self.node, &pid, sizeof pid);

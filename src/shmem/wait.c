@@ -11,6 +11,7 @@
 #define SLEEP_AFTER (5 * MILLISECOND) /* waking costs tens of microseconds: about 1% of such a wait */
 #define SLEEP_AFTER_UNDER_QUOTA (20 * MICROSECOND)
 #define NAP (400 * MICROSECOND)
+#define LONGEST_NAP (4 * MILLISECOND)
 #define STAY_FOR_HOST (300 * MICROSECOND)
 #define HOST_WORK (2 * MICROSECOND)
 
@@ -20,10 +21,10 @@ void bell_wake(bell_t *bell)
     syscall(SYS_futex, bell, FUTEX_WAKE, INT_MAX);
 }
 
-static void nap(bell_t *bell)
+static void nap(bell_t *bell, uint64_t length)
 {
     bell_t silent = 1;
-    struct timespec limit = {.tv_nsec = NAP};
+    struct timespec limit = {.tv_nsec = (long)length};
     syscall(SYS_futex, bell ? bell : &silent, FUTEX_WAIT, 1, &limit);
 }
 
@@ -53,7 +54,10 @@ void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *b
 {
     if (waiter->armed) {
         waiter->armed = false;
-        nap(bell);
+        /* Many sleepers on a CPU would use it up by waking. With a bell they lose little by waking less. */
+        uint64_t asleep = clock_ns(CLOCK_MONOTONIC) - waiter->sleep_at;
+        bool relaxed = bell && manners->crowding != CROWDING_NONE;
+        nap(bell, relaxed ? min_size(NAP + asleep / 8, LONGEST_NAP) : NAP);
         if (manners->progress) /* untimed, as it runs in cold caches */
             manners->progress(manners->context);
     }

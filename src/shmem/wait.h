@@ -56,7 +56,7 @@ INLINE bool waiter_spin(struct waiter *waiter, const struct manners *manners)
     return waiter->polls % POLLS_PER_REST != 0;
 }
 
-/* Returns within a fraction of a millisecond, or sooner if `bell`, which may be NULL, rings. */
+/* Returns within a nap, or sooner if `bell`, which may be NULL, rings. */
 void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *bell);
 
 /* For a caller that polls instead of waiting: drives the host, and yields if the CPUs are crowded. */
