@@ -102,6 +102,15 @@ INLINE enum reason take_arguments(struct operands *operands, const struct comm *
     return is_one_of(collective, REDUCTIONS) ? take_op(operands, args, &call->reducer.op) : REASON_NONE;
 }
 
+/* Open MPI drops an allgatherv whose counts are all 0, but not one of an empty type, and ranks may mix the two. */
+INLINE bool gathers_nothing(const struct call *call, int size)
+{
+    for (int rank = 0; rank < size; rank++)
+        if (side_block_as(CORALE_ALLGATHERV, &call->recv, rank).bytes)
+            return false;
+    return true;
+}
+
 /* Sets up if the time has come. Returns an MPI error code. */
 COLD int comm_warm_up(struct comm *comm, const struct call *call, enum form form);
 /* For a failure that the other ranks cannot see: the host cannot take the call, so the team breaks. */
@@ -123,6 +132,8 @@ INLINE int admit(struct comm *comm, const struct mpi_args *args, enum form form,
         if (UNLIKELY(!call_measure_sizes(call, collective, comm->rank, comm->size)))
             return comm_fail(comm, FAIL(CORALE_ERR_MISMATCH,
                                         "rank %d sends itself a block of another size than it receives", comm->rank));
+        if (collective == CORALE_ALLGATHERV && UNLIKELY(gathers_nothing(call, comm->size)))
+            call->collective = CORALE_ALLGATHER;
         if (UNLIKELY(call_is_empty(call)))
             return MPI_SUCCESS;
         int code = UNLIKELY(!comm->team) ? comm_warm_up(comm, call, form) : MPI_SUCCESS;

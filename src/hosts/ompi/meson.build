@@ -11,7 +11,7 @@ endif
 component = shared_module('mca_coll_corale',
   files('component.c', 'entries.c', 'hidden_type.c', 'module.c', 'request.c', 'wire.c'),
   name_prefix: '',
-  c_args: engine_args,
+  c_args: engine_args + cc.get_supported_arguments('-mcx16'), # Open MPI's free lists swap 16 bytes at once
   include_directories: unshipped_headers,
   dependencies: [engine_dep, openmpi],
   link_with: netpaths['openmpi'],

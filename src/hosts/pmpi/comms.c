@@ -101,10 +101,48 @@ static int add(MPI_Comm handle, struct entry **added)
     return MPI_ERR_NO_MEM;
 }
 
+/* The program's delete callbacks may call collectives on a communicator that is being freed, before or after
+ * `forget`, which differs between ranks. A new entry would outlive it, and be found for the next communicator with
+ * that handle. So those calls go to the host. */
+static _Thread_local const struct dying {
+    MPI_Comm handle;
+    const struct dying *outer; /* a callback may free another */
+} * dying;
+
+static bool is_dying(MPI_Comm handle)
+{
+    const struct dying *one = dying;
+    while (one && one->handle != handle)
+        one = one->outer;
+    return one != NULL;
+}
+
+static int free_by(int (*host_free)(MPI_Comm *), MPI_Comm *handle)
+{
+    struct dying one = {handle ? *handle : MPI_COMM_NULL, dying};
+    recent_comms[handle_hash((uintptr_t)one.handle)] = NULL;
+    dying = &one;
+    int code = host_free(handle);
+    dying = one.outer;
+    return code;
+}
+
+CORALE_API int PMPI_Comm_free(MPI_Comm *handle)
+{
+    return free_by(HOST(PMPI_Comm_free), handle);
+}
+ALSO_AS_MPI(Comm_free)
+
+CORALE_API int PMPI_Comm_disconnect(MPI_Comm *handle)
+{
+    return free_by(HOST(PMPI_Comm_disconnect), handle);
+}
+ALSO_AS_MPI(Comm_disconnect)
+
 int comms_find_slowly(MPI_Comm handle, struct comm **comm)
 {
     *comm = NULL;
-    if (handle == MPI_COMM_NULL)
+    if (handle == MPI_COMM_NULL || is_dying(handle))
         return MPI_SUCCESS;
     pthread_mutex_lock(&lock);
     struct entry *entry = *link_to(handle);
