@@ -20,7 +20,7 @@ extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_
 /* clang-format off */
 static const struct rule table[] = {
     /* collectives                                   ranks  bytes      algorithm               crowded only */
-    {EVEN,                                           64,    1024,      &algorithm_flat,         true},
+    {EVEN,                                           64,    896,       &algorithm_flat,         true},
     {EVEN,                                           4,     4096,      &algorithm_flat,         false},
     {EVEN,                                           8,     1024,      &algorithm_flat,         false},
     {ONLY(CORALE_ALLREDUCE),                         3,     8192,      &algorithm_flat,         false},

@@ -56,6 +56,10 @@ extern const struct algorithm algorithm_alone, algorithm_announce, algorithm_rel
 
 extern const struct algorithm algorithm_flat;
 
+/* These are flat in segments where they must be, so that how large a ring a lane got never changes the order
+ * of their operands. */
+enum { FLAT_IN_SEGMENTS = REDUCTIONS & ~REDUCE_SCATTERS };
+
 /* The largest call of an even collective whose flat post, or result, fits in `room`. */
 INLINE size_t flat_most_bytes(corale_collective collective, size_t ranks, size_t room)
 {

@@ -15,7 +15,8 @@ static bool step(struct call *call)
 
 static bool fits(const struct shape *shape)
 {
-    return shape->bytes <= flat_most_bytes(shape->collective, shape->ranks, shape->chunk);
+    return is_one_of(shape->collective, FLAT_IN_SEGMENTS) ||
+           shape->bytes <= flat_most_bytes(shape->collective, shape->ranks, shape->chunk);
 }
 
 const struct algorithm algorithm_flat = {"flat", EVEN, step, fits};

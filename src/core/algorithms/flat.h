@@ -9,13 +9,14 @@
 
 #define FOR_EACH_EVEN(X)                                                                                               \
     X(CORALE_BARRIER)                                                                                                  \
-    X(CORALE_BCAST) X(CORALE_REDUCE) X(CORALE_ALLREDUCE) X(CORALE_REDUCE_SCATTER_BLOCK) X(CORALE_SCAN)                 \
-        X(CORALE_EXSCAN) X(CORALE_GATHER) X(CORALE_SCATTER) X(CORALE_ALLGATHER) X(CORALE_ALLTOALL)
+    X(CORALE_BCAST)                                                                                                    \
+    X(CORALE_REDUCE) X(CORALE_ALLREDUCE) X(CORALE_REDUCE_SCATTER_BLOCK) X(CORALE_SCAN) X(CORALE_EXSCAN)                \
+        X(CORALE_GATHER) X(CORALE_SCATTER) X(CORALE_ALLGATHER) X(CORALE_ALLTOALL)
 
 /* A post holds one block, or one for each other rank. */
 INLINE size_t flat_block_bytes(const struct call *call, corale_collective collective)
 {
-    return collective == CORALE_REDUCE_SCATTER_BLOCK ? call->out.bytes : call->bytes;
+    return collective == CORALE_REDUCE_SCATTER_BLOCK ? call->out.bytes : call->at.length;
 }
 
 INLINE size_t flat_post_bytes(const struct call *call, corale_collective collective)
@@ -52,7 +53,7 @@ INLINE bool flat_give(struct call *call, corale_collective collective, bool plai
     if (readers.count == 0)
         return true;
     size_t bytes = flat_post_bytes(call, collective);
-    char *payload = claim(call, 0, plain ? min_size(bytes, INLINE_BYTES) : bytes);
+    char *payload = claim(call, call->at.step, plain ? min_size(bytes, INLINE_BYTES) : bytes);
     if (!payload)
         return false;
     if (is_one_of(collective, DEALT)) {
@@ -61,9 +62,9 @@ INLINE bool flat_give(struct call *call, corale_collective collective, bool plai
         block_read(&from, 0, before, payload);
         block_read(&from, before + flat_block_bytes(call, collective), bytes - before, payload + before);
     } else {
-        block_read(collective == CORALE_BCAST ? &call->out : &call->in, 0, bytes, payload);
+        block_read(collective == CORALE_BCAST ? &call->out : &call->in, call->at.offset, bytes, payload);
     }
-    publish(call, 0, readers);
+    publish(call, call->at.step, readers);
     return true;
 }
 
@@ -93,14 +94,14 @@ INLINE bool flat_fold(struct call *call, corale_collective collective, int count
     struct lane *lane = call->lane;
     size_t bytes = flat_block_bytes(call, collective);
     for (int rank = 0; rank < count; rank++)
-        lane->sources[rank] = rank == lane->rank ? operand(call, call->out_start, bytes)
+        lane->sources[rank] = rank == lane->rank ? operand(call, call->out_start + call->at.offset, bytes)
                                                  : flat_part(call, collective, lane->sources[rank], rank);
     /* In place, a reduce-scatter's result starts where rank 0's block does, which has been posted. */
-    char *result = LIKELY(!call->out.type) ? call->out.base : lane->scratch;
+    char *result = LIKELY(!call->out.type) ? call->out.base + call->at.offset : lane->scratch;
     if (!fold(call, result, count, bytes))
         return false;
     if (UNLIKELY(call->out.type))
-        block_write(&call->out, 0, bytes, result);
+        block_write(&call->out, call->at.offset, bytes, result);
     return true;
 }
 
@@ -119,10 +120,10 @@ INLINE bool flat_take(struct call *call, corale_collective collective, bool plai
     if (is_one_of(collective, ROOTED) && lane->rank != call->root)
         return true;
     int count = is_one_of(collective, SCANS) ? lane->rank + (collective == CORALE_SCAN) : lane->size;
-    if (!receive_from_all(call, NULL, count, 0, bytes))
+    if (!receive_from_all(call, NULL, count, call->at.step, bytes))
         return false;
     if (!is_one_of(collective, SCANS))
-        settle(call, 0);
+        settle(call, call->at.step);
     if (is_one_of(collective, REDUCTIONS))
         return count == 0 || flat_fold(call, collective, count);
     if (collective != CORALE_BARRIER) {
@@ -137,11 +138,21 @@ INLINE bool flat_take(struct call *call, corale_collective collective, bool plai
 
 INLINE bool flat_step(struct call *call, corale_collective collective, bool plain)
 {
-    if (!call->at.resume) {
-        if (!flat_give(call, collective, plain))
+    bool in_segments = !plain && is_one_of(collective, FLAT_IN_SEGMENTS);
+    if (call->at.offset == 0)
+        first_segment(call, in_segments ? call->lane->chunk : SIZE_MAX);
+    for (;;) {
+        if (!call->at.resume) {
+            if (!flat_give(call, collective, plain))
+                return false;
+            flat_keep(call, collective, plain);
+            call->at.resume = 1;
+        }
+        if (!flat_take(call, collective, plain))
             return false;
-        flat_keep(call, collective, plain);
-        call->at.resume = 1;
+        if (!in_segments || !next_segment(call, 1))
+            return true;
+        release(call, call->at.step - 1);
+        call->at.resume = 0;
     }
-    return flat_take(call, collective, plain);
 }
