@@ -53,10 +53,10 @@ corale_status cards_check(const struct card *cards, int size, int rank, const ch
 
 static enum crowding crowding_of(const struct card *cards, int size, const struct card *card)
 {
-    int neighbours = 0;
-    int rivals = 0; /* with the same affinity mask */
+    int neighbours = 1;
+    int rivals = 1; /* with the same affinity mask; both counts include this rank */
     for (const struct card *other = cards; other < cards + size; other++)
-        if (other->machine == card->machine) {
+        if (other != card && other->machine == card->machine) {
             neighbours++;
             rivals += other->affinity.digest == card->affinity.digest;
         }

@@ -74,9 +74,10 @@ typedef unsigned __int128 uint128_t;
 #endif
 
 #define COMPLEX_KERNELS(type, real)                                                                                    \
-    typedef struct PACKED {                                                                                            \
+    typedef struct type type;                                                                                          \
+    struct PACKED type {                                                                                               \
         real re, im;                                                                                                   \
-    } type;                                                                                                            \
+    };                                                                                                                 \
     static void sum_##type(void *to, void *echo, const void *left, const void *right, size_t count)                    \
     {                                                                                                                  \
         sum_##real(to, echo, left, right, 2 * count);                                                                  \
@@ -160,10 +161,11 @@ typedef float LOOSE loose_float;
             (b.value beats a.value) | ((b.value == a.value) & (b.index < a.index)) ? b.index : a.index})
 
 #define PAIR_KERNELS(type, value_type, index_type)                                                                     \
-    typedef struct PACKED {                                                                                            \
+    typedef struct type type;                                                                                          \
+    struct PACKED type {                                                                                               \
         value_type value;                                                                                              \
         index_type index;                                                                                              \
-    } type;                                                                                                            \
+    };                                                                                                                 \
     LOCATION_KERNEL(minloc_##type, type, <)                                                                            \
     LOCATION_KERNEL(maxloc_##type, type, >)
 

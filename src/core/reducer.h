@@ -18,7 +18,7 @@ bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const
 /* Like reducer_fold, and writes the result over source i too, while that is in cache, if bit i of `echoes`
  * is set. At least one is. */
 bool reducer_fold_echoing(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
-                           uint64_t echoes);
+                          uint64_t echoes);
 
 INLINE size_t reducer_elements(const struct reducer *reducer, size_t bytes)
 {

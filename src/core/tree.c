@@ -77,7 +77,7 @@ static void cut(struct cutter *cutter, int start, int end, int level, int depth)
 
 struct tree *tree_create(int size, int rank, const struct seat *seats, int radix)
 {
-    int *rank_at = malloc((size_t)size * sizeof *rank_at);
+    int *rank_at = calloc((size_t)size, sizeof *rank_at);
     if (!rank_at)
         return NULL;
     for (int position = 0; position < size; position++)

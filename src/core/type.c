@@ -140,8 +140,8 @@ static bool append_field(corale_type *type, struct part *parts, const corale_fie
             part.blocks = 1;
         }
     }
-    struct part *last = first ? NULL : &parts[type->parts - 1];
-    if (last && !last->inner && !part.inner && last->blocks == 1 && part.blocks == 1 &&
+    struct part *last = &parts[first ? 0 : type->parts - 1];
+    if (!first && !last->inner && !part.inner && last->blocks == 1 && part.blocks == 1 &&
         last->offset + (ptrdiff_t)last->run == part.offset)
         last->run += part.run;
     else

@@ -142,7 +142,8 @@ static bool answer_in_place(const struct call *call, const struct tier *tier)
             if (was_lent(call, spot.rank, step))
                 all = false;
             else if (tier->depth > 0)
-                copy_bytes(payload_of(call->lane, spot.rank, step) + spot.offset, call->at.result + cursor, end - cursor);
+                copy_bytes(payload_of(call->lane, spot.rank, step) + spot.offset, call->at.result + cursor,
+                           end - cursor);
         }
     return all;
 }
@@ -208,11 +209,13 @@ static bool step(struct call *call)
             while (at->index-- > 0) {
                 at->more = answer_in_place(call, TIER);
                 AWAIT(call, offer_down(call, TIER, at->more));
-                AWAIT(call, fetch(call, group_of(TIER), own_slice(call, block_in(TIER, TIER->own)), step_down(call, TIER), TIER));
+                AWAIT(call, fetch(call, group_of(TIER), own_slice(call, block_in(TIER, TIER->own)),
+                                  step_down(call, TIER), TIER));
             }
             settle(call, at->step + height);
         } else if (call->lane->rank != call->root) {
-            AWAIT(call, offer(call, at->step + height, own_slice(call, team), (struct range){0, 0}, to_rank(call->root)));
+            AWAIT(call,
+                  offer(call, at->step + height, own_slice(call, team), (struct range){0, 0}, to_rank(call->root)));
         } else {
             at->cursor = 0;
             AWAIT(call, fetch(call, team, (struct range){0, at->length}, at->step + height, NULL));

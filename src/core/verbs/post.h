@@ -1,0 +1,149 @@
+/* The verbs of a writer. See verbs.h. */
+#pragma once
+
+#include "core/lane.h"
+#include "core/watch.h"
+
+/* ---- Readers ---- */
+
+INLINE struct readers to_rank(int rank)
+{
+    return (struct readers){NULL, rank, 1, 1, true};
+}
+
+INLINE struct readers to_everyone(const struct call *call)
+{
+    const struct lane *lane = call->lane;
+    return lane->size == 2 ? to_rank(1 - lane->rank) : (struct readers){NULL, 0, lane->size, 1, false};
+}
+
+INLINE struct readers to_children(const struct tree *tree, const struct family *family)
+{
+    if (family->members == 2)
+        return to_rank(family->ranks[1 - family->own]);
+    return (struct readers){tree, family->root, READERS_CHILDREN, 0, false};
+}
+
+/* ---- Posting ---- */
+
+INLINE struct post *own_post(const struct lane *lane, uint64_t step)
+{
+    return &lane->box->posts[slot_of(lane->base + step)];
+}
+
+INLINE bool claim_slot(struct lane *lane, uint64_t step)
+{
+    if (UNLIKELY(step >= SEQUENCE_CALL - 1))
+        return watch_too_long(lane);
+    return hold_is_over(lane, &lane->slots[slot_of(lane->base + step)]);
+}
+
+/* Room for a payload of up to lane->chunk bytes. Fill it, then publish. */
+INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
+{
+    struct lane *lane = call->lane;
+    if (!claim_slot(lane, step))
+        return NULL;
+    if (bytes <= INLINE_BYTES) {
+        call->at.place = PLACE_INLINE;
+        lane->warm = bytes;
+        return own_post(lane, step)->payload;
+    }
+    if (!hold_is_over(lane, &lane->buffers[lane->next_buffer]))
+        return NULL;
+    lane->warm_ring = true;
+    lane->warm = 0;
+    char *buffer = lane->ring->start + lane->next_buffer * lane->chunk;
+    call->at.place = (uint64_t)(buffer - lane->team->arena) << PLACE_SHIFT;
+    return buffer;
+}
+
+/* `total` is the size of the whole transfer, which the readers check. */
+INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struct readers readers)
+{
+    struct lane *lane = call->lane;
+    uint64_t sequence = lane->base + step;
+    struct post *post = own_post(lane, step);
+    post->signature = lane->signature;
+    post->bytes = total;
+    bool in_ring = call->at.place != PLACE_INLINE && !(call->at.place & PLACE_LENT);
+    post->place = call->at.place | (in_ring && readers.apart && lane->team->spends ? PLACE_SPENDABLE : 0);
+    post_publish(lane->box, post, sequence);
+
+    lane->slots[slot_of(sequence)] = (struct hold){sequence, readers};
+    if (in_ring) {
+        lane->buffers[lane->next_buffer] = (struct hold){sequence, readers};
+        lane->next_buffer = (lane->next_buffer + 1) % SLOTS;
+    }
+    lane_moved(lane);
+}
+
+INLINE void publish(struct call *call, uint64_t step, struct readers readers)
+{
+    publish_part(call, step, call->lane->bytes, readers);
+}
+
+/* Lending saves a copy, but holds the call until the readers have released the post. */
+INLINE bool can_lend(const struct call *call, const void *data, size_t bytes)
+{
+    const corale_team *team = call->lane->team;
+    return bytes >= (size_t)4 * KIB && call->lends && (uintptr_t)data - (uintptr_t)team->arena < team->arena_span;
+}
+
+/* Like claim, for a payload that already lies in a shared buffer. */
+INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
+{
+    struct lane *lane = call->lane;
+    if (!claim_slot(lane, step))
+        return false;
+    call->at.place = (uint64_t)(data - lane->team->arena) << PLACE_SHIFT | PLACE_LENT;
+    call->lent = true;
+    return true;
+}
+
+/* Lines that several ranks read cannot be spent. Where that matters, streaming stores avoid the slow ones. */
+INLINE void fill(const struct call *call, char *payload, const char *data, size_t bytes, struct readers readers)
+{
+    const corale_team *team = call->lane->team;
+    if (bytes >= (size_t)8 * KIB && !readers.apart && team->spends && team->manners.crowding == CROWDING_NONE)
+        copy_past_cache(payload, data, bytes, false);
+    else
+        copy_bytes(payload, data, bytes);
+}
+
+/* Posts a range of one of the user's blocks. */
+INLINE bool send_part(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
+                      uint64_t total, struct readers readers)
+{
+    if (!from->type && can_lend(call, from->base, bytes)) {
+        if (!claim_lent(call, step, from->base + offset))
+            return false;
+    } else {
+        char *payload = claim(call, step, bytes);
+        if (!payload)
+            return false;
+        if (from->type)
+            block_read(from, offset, bytes, payload);
+        else
+            fill(call, payload, displace(from->base, (ptrdiff_t)offset), bytes, readers);
+    }
+    publish_part(call, step, total, readers);
+    return true;
+}
+
+INLINE bool send_block(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
+                       struct readers readers)
+{
+    return send_part(call, step, from, offset, bytes, call->lane->bytes, readers);
+}
+
+/* Posts bytes that may change afterwards. */
+INLINE bool send_copy(struct call *call, uint64_t step, const char *data, size_t bytes, struct readers readers)
+{
+    char *payload = claim(call, step, bytes);
+    if (!payload)
+        return false;
+    fill(call, payload, data, bytes, readers);
+    publish(call, step, readers);
+    return true;
+}

@@ -1,0 +1,129 @@
+/* The verbs of a reader. See verbs.h. */
+#pragma once
+
+#include "core/lane.h"
+#include "core/watch.h"
+
+INLINE const struct post *post_of(const struct lane *lane, int rank, uint64_t step)
+{
+    return &lane->links[rank].box->posts[slot_of(lane->base + step)];
+}
+
+/* Starts fetching all lines of a small post at once, so that they arrive with its sequence. */
+INLINE void expect(const struct call *call, int rank, uint64_t step, size_t bytes)
+{
+    const char *post = (const char *)post_of(call->lane, rank, step);
+    __builtin_prefetch(post);
+    if (bytes <= INLINE_BYTES)
+        for (size_t line = LINE; line < POST_HEADER + bytes; line += LINE)
+            __builtin_prefetch(post + line);
+}
+
+/* Of a post that this rank has received or published. */
+INLINE char *payload_of(const struct lane *lane, int rank, uint64_t step)
+{
+    const struct post *post = post_of(lane, rank, step);
+    return (char *)(post->place == PLACE_INLINE ? post->payload
+                                                : lane->links[rank].arena + (post->place >> PLACE_SHIFT));
+}
+
+/* The payload of `rank`'s post, which stays valid until this rank releases the step. */
+INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size_t bytes, uint64_t total)
+{
+    struct lane *lane = call->lane;
+    struct link *link = &lane->links[rank];
+    const struct post *post = post_of(lane, rank, step);
+    expect(call, rank, step, bytes);
+    if (!post_arrived(post, lane->base + step)) {
+        lane_awaits(lane, rank, true, lane->base + step);
+        return NULL;
+    }
+    if (UNLIKELY(post->signature != lane->signature || post->bytes != total)) {
+        watch_mismatch(lane, total, rank, post->signature, post->bytes);
+        return NULL;
+    }
+    /* Whoever posts in this call has finished with all earlier ones. */
+    if (sequence_before(link->released, lane->base))
+        link->released = lane->base;
+    if (post->place == PLACE_INLINE) {
+        lane->warm = bytes;
+        /* A writer that waits for nobody may be calls ahead. Not the next call's slot: one that is not ahead
+         * has just warmed that. */
+        if (is_one_of(call->collective, ROOTED | SCANS))
+            expect(call, rank, step + 2 * SEQUENCE_CALL, bytes);
+    }
+    return payload_of(lane, rank, step);
+}
+
+INLINE const char *receive(struct call *call, int rank, uint64_t step, size_t bytes)
+{
+    return receive_part(call, rank, step, bytes, call->lane->bytes);
+}
+
+/* Of a post that has been received. */
+INLINE bool was_lent(const struct call *call, int rank, uint64_t step)
+{
+    return post_of(call->lane, rank, step)->place & PLACE_LENT;
+}
+
+INLINE bool is_spendable(const struct call *call, int rank, uint64_t step)
+{
+    return post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
+}
+
+/* Copies from a received post, for the last time, into a range of a block. */
+INLINE void take(const struct call *call, int rank, uint64_t step, const char *from, const struct block *to,
+                 size_t offset, size_t bytes)
+{
+    if (bytes <= LINE || !is_spendable(call, rank, step)) {
+        block_write(to, offset, bytes, from);
+    } else if (!to->type) {
+        copy_and_spend_lines(to->base + offset, (char *)from, bytes);
+    } else {
+        block_write(to, offset, bytes, from);
+        spend((char *)from, bytes);
+    }
+}
+
+/* Makes a received post the operand number `index` of the next fold, which spends it if it may. */
+INLINE bool set_source(struct call *call, int index, const char *from, int rank, uint64_t step)
+{
+    call->lane->sources[index] = from;
+    if (from && index < 64 && is_spendable(call, rank, step))
+        call->at.echoes |= UINT64_C(1) << index;
+    return from != NULL;
+}
+
+/* Fills lane->sources[i] with the post of ranks[i], or of rank i if `ranks` is NULL. Skips this rank. */
+INLINE bool receive_from_all(struct call *call, const int *ranks, int count, uint64_t step, size_t bytes)
+{
+    struct lane *lane = call->lane;
+    for (int i = call->at.received + 1; count > 2 && i < count && i <= call->at.received + SLOTS; i++)
+        expect(call, ranks ? ranks[i] : i, step, 0);
+    for (int i = call->at.received; i < count; call->at.received = ++i) {
+        int rank = ranks ? ranks[i] : i;
+        if (rank != lane->rank && !set_source(call, i, receive(call, rank, step, bytes), rank, step))
+            return false;
+    }
+    return true;
+}
+
+INLINE void release(struct call *call, uint64_t step)
+{
+    call->at.received = 0;
+    mailbox_release(call->lane->box, call->lane->base + step + 1);
+    lane_moved(call->lane); /* not on receiving, which a step may repeat for as long as it is stuck */
+}
+
+/* Once it has, what it wrote before is visible here. */
+INLINE bool has_released(struct call *call, int rank, uint64_t step)
+{
+    return lane_has_released(call->lane, rank, call->lane->base + step);
+}
+
+/* For an algorithm that knows that every member has finished reading all steps before this one. It saves
+ * asking them. */
+INLINE void settle(struct call *call, uint64_t step)
+{
+    call->lane->settled = call->lane->base + step;
+}
