@@ -23,3 +23,8 @@ foreach name, wrapped : core_tests
   program = executable(name, name + '.c', dependencies: support_dep, link_args: wrap_args)
   test(name, program, suite: 'core', timeout: 600)
 endforeach
+
+# Too long, too large or too sensitive to load for `meson test`.
+foreach name : ['costs', 'huge', 'soak']
+  executable(name, name + '.c', dependencies: support_dep)
+endforeach

@@ -48,7 +48,7 @@ executable('count', 'count.c', 'traffic.c', dependencies: [machine, watched['eng
 foreach name, parts : {
   'interleavings': ['engine', 'scenes.c', 'races.c'],
   'mutants': ['mutant', 'scenes.c', 'races.c'],
-  #'scaling': ['engine', 'traffic.c'],
+  'scaling': ['engine', 'traffic.c'],
 }
   sources = [name + '.c']
   foreach i : range(1, parts.length())

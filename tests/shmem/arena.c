@@ -40,28 +40,39 @@ JOB_TEST(buffers_never_overlap_and_all_their_room_comes_back, 1)
     REQUIRE_OK(corale_free(whole));
 }
 
-static void copy_inline(void *to, const void *from, size_t bytes)
+enum copier { PLAIN, SPENDING, PAST_CACHE, PAST_CACHE_SPENDING, COPIERS };
+
+/* Spending may change the source, but only the part that is copied. */
+static void check_copy(enum copier copier, size_t bytes, uint64_t *random)
 {
-    copy_bytes(to, from, bytes);
+    enum { ROOM = 1200 };
+    char original[ROOM];
+    char from[ROOM];
+    char to[ROOM] = {0};
+    char expected[ROOM] = {0};
+    size_t source = below(random, LINE);
+    size_t target = below(random, LINE);
+    for (size_t i = 0; i < ROOM; i++)
+        original[i] = from[i] = (char)(draw(random) | 1);
+    if (copier >= PAST_CACHE)
+        copy_past_cache(to + target, from + source, bytes, copier == PAST_CACHE_SPENDING);
+    else if (copier == SPENDING && bytes >= LINE)
+        copy_and_spend_lines(to + target, from + source, bytes);
+    else
+        copy_bytes(to + target, from + source, bytes);
+    memcpy(expected + target, original + source, bytes);
+    assert_memory_equal(to, expected, ROOM);
+    if (copier == SPENDING || copier == PAST_CACHE_SPENDING)
+        memcpy(from + source, original + source, bytes);
+    assert_memory_equal(from, original, ROOM);
 }
 
 TEST(copies_of_any_length_and_alignment_are_exact)
 {
-    static void (*const copiers[])(void *, const void *, size_t) = {copy_inline, copy_past_cache};
-    static char from[3000];
     uint64_t random = 1;
-    for (size_t i = 0; i < sizeof from; i++)
-        from[i] = (char)(draw(&random) | 1);
-    for (size_t i = 0; i < COUNT_OF(copiers) * (sizeof from - LINE); i++) {
-        char to[sizeof from] = {0};
-        char expected[sizeof from] = {0};
-        size_t bytes = i / COUNT_OF(copiers);
-        size_t source = below(&random, LINE);
-        size_t target = below(&random, LINE);
-        copiers[i % COUNT_OF(copiers)](to + target, from + source, bytes);
-        memcpy(expected + target, from + source, bytes);
-        assert_memory_equal(to, expected, sizeof to);
-    }
+    for (enum copier copier = PLAIN; copier < COPIERS; copier++)
+        for (size_t bytes = 0; bytes <= KIB; bytes++)
+            check_copy(copier, bytes, &random);
 }
 
 static void leave_at_once(struct member *self)

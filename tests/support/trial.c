@@ -174,6 +174,7 @@ static void area_free(struct area *area)
 
 static corale_buffer buffer_of(const struct area *area)
 {
+    REQUIRE(area->types && area->counts);
     return (corale_buffer){
         area->memory + area->origin, area->types[0], area->counts[0], area->counts, area->offsets, area->types};
 }

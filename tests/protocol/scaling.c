@@ -1,0 +1,83 @@
+/* How the default algorithms' traffic grows, counted at 8 to 256 ranks on simulated dual-socket nodes. */
+#include "protocol/traffic.h"
+#include "support/suite.h"
+
+#include <math.h>
+
+static const struct machine_kind *const kinds[] = {&epyc, &xeon};
+
+static void require_at_most(double counted, double limit, const char *what)
+{
+    if (counted > limit)
+        GIVE_UP("%s: %.0f, above %.0f", what, counted, limit);
+}
+
+static struct traffic count(size_t kind, int ranks, corale_collective collective, size_t bytes)
+{
+    doing("%s, %d ranks, %s of %zu bytes", kinds[kind]->name, ranks, corale_collective_name(collective), bytes);
+    return traffic_count(kinds[kind], ranks, collective, bytes);
+}
+
+static double objects(size_t kind, int ranks, int level)
+{
+    REQUIRE_OK(corale_set("topology", kinds[kind]->topology));
+    return topology_core_seat(ranks - 1).in[level] + 1;
+}
+
+JOB_TEST(small_collectives_grow_as_the_logarithm_of_the_ranks, 1)
+{
+    static const corale_collective collectives[] = {CORALE_BARRIER, CORALE_BCAST, CORALE_REDUCE, CORALE_ALLREDUCE,
+                                                    CORALE_SCAN};
+    static const int sizes[] = {8, 24, 64, 256};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        for (size_t i = 0; i < COUNT_OF(collectives) * COUNT_OF(sizes); i++) {
+            int ranks = sizes[i % COUNT_OF(sizes)];
+            struct traffic traffic = count(kind, ranks, collectives[i / COUNT_OF(sizes)], 8);
+            REQUIRE(traffic.path >= 1 && traffic.polled >= 1);
+            require_at_most(traffic.path, 3 * log2(ranks), "line transfers on the critical path");
+            require_at_most(traffic.polled, 3 * log2(ranks), "lines that one rank polls");
+        }
+}
+
+JOB_TEST(the_count_shows_a_flat_barrier_growing_linearly, 1)
+{
+    REQUIRE_OK(corale_set("algorithm", "flat"));
+    struct traffic traffic = count(0, 64, CORALE_BARRIER, 8);
+    REQUIRE(traffic.path == 63 && traffic.polled == 63);
+    /* Each of the 8 caches fetches the line of each rank outside it. */
+    REQUIRE(traffic.crossing[LEVEL_L3] == 8 * 56 * LINE);
+}
+
+JOB_TEST(a_bcast_payload_enters_each_package_numa_node_and_cache_once, 1)
+{
+    enum { BYTES = 48 * KIB };
+    static const int sizes[] = {8, 100, 256};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            struct traffic traffic = count(kind, sizes[i], CORALE_BCAST, BYTES);
+            for (int level = 0; level < LEVELS; level++) {
+                REQUIRE(traffic.crossing[level] >= (objects(kind, sizes[i], level) - 1) * BYTES);
+                require_at_most(traffic.most_entering[level], 1.05 * BYTES, "bytes that enter one object");
+            }
+        }
+}
+
+/* Reducing and then gathering cannot move less than twice the vector. Each further tier adds to it. */
+JOB_TEST(a_large_allreduce_moves_a_few_vectors_per_rank_and_per_border, 1)
+{
+    enum { BYTES = 64 * KIB };
+    static const int sizes[] = {8, 100, 256};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            struct traffic traffic = count(kind, sizes[i], CORALE_ALLREDUCE, BYTES);
+            REQUIRE(traffic.fetched >= BYTES);
+            require_at_most(traffic.fetched, 4 * BYTES, "bytes that one rank fetches");
+            require_at_most(traffic.most_entering[LEVEL_PACKAGE], 2 * BYTES, "bytes that enter one package");
+            require_at_most(traffic.most_entering[LEVEL_NUMA], 4 * BYTES, "bytes that enter one NUMA node");
+        }
+}
+
+SUITE(cmocka_unit_test(small_collectives_grow_as_the_logarithm_of_the_ranks),
+      cmocka_unit_test(the_count_shows_a_flat_barrier_growing_linearly),
+      cmocka_unit_test(a_bcast_payload_enters_each_package_numa_node_and_cache_once),
+      cmocka_unit_test(a_large_allreduce_moves_a_few_vectors_per_rank_and_per_border))
