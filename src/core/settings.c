@@ -64,11 +64,11 @@ static const struct row table[] = {
      parse_choice, &current.leader_algorithm, 0, 0},
     {{"leader_radix", "4", NULL, "Radix of the trees and exchanges among node leaders.", true},
      parse_number, &current.leader_radix, 2, 16},
-    {{"leader_small", "4K", NULL, "The largest vector for which node leaders take the fewest rounds, whatever "
-      "the bytes. It is about a network's latency times its bandwidth, divided by eight.", true},
-     parse_number, &current.leader_small, 0, GIB},
-    {{"leader_segment", "256K", NULL, "The largest segment of a call across nodes. Eight are under way at a time.",
-      true},
+    {{"leader_small", "4K", NULL, "A message this long costs the network little more than an empty one. "
+      "The leaders' thresholds are multiples of it.", true},
+     parse_number, &current.leader_small, 1, GIB},
+    {{"leader_segment", "63K", NULL, "The largest segment of a call across nodes; four times this where leaders cut "
+      "it further. Eight are under way at a time. The default stays within Open MPI's eager limit for TCP.", true},
      parse_number, &current.leader_segment, 1, (size_t)64 * MIB},
     {{"topology", "", NULL, "An hwloc XML file or synthetic description to use instead of this machine's. "
       "Rank r is taken to sit on core r.", true},

@@ -22,6 +22,8 @@ netpath_sources = leader_sources + files(
   'serve.c',
 )
 
+netpath_api = files('api.c')
+
 # Each by MPI ABI.
 netpaths = {}
 corale_mpi_libs = {}
@@ -34,7 +36,7 @@ foreach abi, mpi : mpis
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',
   )}
-  corale_mpi_libs += {abi: shared_library(abi == 'mpich' ? 'corale-mpi-mpich' : 'corale-mpi', 'api.c',
+  corale_mpi_libs += {abi: shared_library(abi == 'mpich' ? 'corale-mpi-mpich' : 'corale-mpi', netpath_api,
     c_args: engine_args,
     dependencies: [netpath_deps, mpi],
     link_with: [netpaths[abi], libcorale],

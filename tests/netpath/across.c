@@ -141,6 +141,23 @@ static void merged_intercommunicators_work_from_every_root(void)
     MPI_Comm_free(&half);
 }
 
+static char *program;
+
+/* The two children run this scenario too. */
+static void spawned_ranks_work_from_every_root(void)
+{
+    char *arguments[] = {(char *)__func__, NULL};
+    MPI_Comm inter = MPI_COMM_NULL;
+    MPI_Comm merged = MPI_COMM_NULL;
+    MPI_Comm_get_parent(&inter);
+    if (inter == MPI_COMM_NULL)
+        MPI_Comm_spawn(program, arguments, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter, MPI_ERRCODES_IGNORE);
+    MPI_Intercomm_merge(inter, 0, &merged);
+    run_from_every_root(merged, OP_SUM);
+    MPI_Comm_free(&merged);
+    MPI_Comm_disconnect(&inter);
+}
+
 static void sums_have_the_same_bits_whoever_is_late(void)
 {
     enum { COUNT = 3000 };
@@ -330,6 +347,7 @@ int main(int argc, char **argv)
         SCENARIO(elements_may_be_larger_than_a_segment),
         SCENARIO(operands_stay_in_rank_order),
         SCENARIO(merged_intercommunicators_work_from_every_root),
+        SCENARIO(spawned_ranks_work_from_every_root),
         SCENARIO(sums_have_the_same_bits_whoever_is_late),
         SCENARIO(nobody_waits_for_a_rank_that_has_left),
         SCENARIO(a_wildcard_receive_gets_only_the_users_message),
@@ -341,6 +359,7 @@ int main(int argc, char **argv)
         SCENARIO(errors_between_leaders_reach_the_handler),
     };
     bool threads = false;
+    program = argv[0];
     for (int i = 1; i < argc; i++)
         threads |= strstr(argv[i], "threads") != NULL;
     return run_scenarios(argc, argv, scenarios, COUNT_OF(scenarios), threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);

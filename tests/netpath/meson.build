@@ -1,10 +1,87 @@
 cluster = find_program('cluster')
+subdir('simulation')
 
-across = {}
-linked = {}
+# Scenarios of across.c.
+results = [
+  'random_blocking_calls_are_exact',
+  'reductions_in_place_are_exact_over_1_to_5_segments',
+  'elements_may_be_larger_than_a_segment',
+  'operands_stay_in_rank_order',
+  'merged_intercommunicators_work_from_every_root',
+  'sums_have_the_same_bits_whoever_is_late',
+]
+hangs = [
+  'nobody_waits_for_a_rank_that_has_left',
+  'a_wildcard_receive_gets_only_the_users_message',
+  'a_barrier_lets_the_users_transfer_through',
+  'threads_set_up_their_communicators_at_once',
+]
+requests = [
+  'random_requests_are_exact',
+  'a_leader_in_a_receive_advances_its_request',
+  'communicators_take_requests_in_any_order_and_may_be_freed',
+]
+errors = ['errors_between_leaders_reach_the_handler']
+spawning = ['spawned_ranks_work_from_every_root']
+random = ['random_blocking_calls_are_exact']
+random_forms = ['random_requests_are_exact']
+
+# `to_host` is what else may go to the host. An op that does not commute does so where a node's ranks are scattered.
+jobs = [
+  {'name': 'by block', 'hosts': '2+2', 'route': 'component', 'run': results + hangs + requests + spawning},
+  {'name': 'with a lone rank', 'hosts': '1+3', 'route': 'component', 'run': results + errors},
+  {'name': 'with the root alone', 'hosts': '1+2', 'route': 'openmpi-preload', 'run': results + errors},
+  {'name': 'dealt in turn', 'hosts': '2+1+2', 'route': 'component', 'run': results + requests, 'env': {'DEAL': 'yes'}},
+  {'name': 'dealt in turn', 'hosts': '2+1+2', 'route': 'openmpi-preload', 'run': random + hangs, 'env': {'DEAL': 'yes'}},
+  {'name': 'by block', 'hosts': '1+3', 'route': 'mpich-preload', 'run': results + hangs + errors},
+  {'name': 'by block', 'hosts': '4+4+4+4+4+4+4+4', 'route': 'component', 'run': random_forms},
+  {'name': 'with default segments', 'hosts': '2+1+2', 'route': 'component', 'run': ['large_calls_are_exact'],
+   'env': {'CORALE_LEADER_SEGMENT': ''}},
+  {'name': 'with one /dev/shm full', 'hosts': '2+2', 'route': 'component', 'run': random,
+   'env': {'SMALL_SHM': 'node2'}},
+  {'name': 'under one host name', 'hosts': '4', 'route': 'component', 'run': random, 'served': ['-e', 'nodes: '],
+   'wrapper': find_program('apart').full_path(), 'env': {'OMPI_MCA_btl': 'self,tcp'}},
+  {'name': 'past the limit on private communicators', 'hosts': '1+2', 'route': 'openmpi-preload',
+   'run': ['many_communicators_can_live'], 'served': ['-a', 'declined', '-e', 'too many live communicators']},
+  {'name': 'goes to the host', 'hosts': '1+1+1', 'route': 'component',
+   'run': ['sums_have_the_same_bits_whoever_is_late'], 'served': ['-n', '-e', 'served 0 of']},
+]
+may_go_to_host = 'reduce(_init)? .*not offered across nodes|no two ranks share memory|intercommunicator'
+test_env = {'BUILD': meson.project_build_root(), 'CORALE_WARMUP': '0', 'CORALE_LEADER_SEGMENT': '4K'}
+test_needs = [plugins, mpich_yield]
+
 foreach abi, mpi : mpis
-  across += {abi: executable('across-' + abi, 'across.c', dependencies: mpi_test_deps[abi])}
-  linked += {abi: executable('linked-' + abi, 'linked.c', dependencies: [mpi_test_deps[abi], corale_mpi_deps[abi]])}
+  across = executable('across-' + abi, 'across.c', dependencies: mpi_test_deps[abi])
+  foreach job : jobs
+    usable = job['route'] != 'component' or 'component' not in left_out
+    if usable and (job['route'] == 'mpich-preload') == (abi == 'mpich')
+      test('@0@ on @1@ @2@'.format(job['route'], job['hosts'], job['name']), isolate,
+        args: [served.full_path(), '-a', may_go_to_host, job.get('served', []), cluster.full_path(), job['hosts'],
+               job['route'], job.get('wrapper', []), across.full_path(), job['run']],
+        env: test_env + job.get('env', {}),
+        depends: [test_needs, across],
+        suite: 'netpath',
+        timeout: 330,
+      )
+    endif
+  endforeach
+
+  linked = executable('linked-' + abi, 'linked.c', dependencies: [mpi_test_deps[abi], corale_mpi_deps[abi]])
+  foreach hosts : abi == 'mpich' ? ['2+2'] : ['2+1+2', '1+1+1']
+    test('corale_mpi.h under @0@ on @1@'.format(abi, hosts), isolate,
+      args: [cluster.full_path(), hosts, abi, linked.full_path()],
+      env: {'BUILD': meson.project_build_root()},
+      depends: [mpich_yield, linked],
+      suite: 'netpath',
+      timeout: 330,
+    )
+  endforeach
 endforeach
 
-subdir('simulation')
+# For draw-timeline. It takes the library whole, to watch its stages.
+if 'openmpi' in mpis
+  executable('timeline', 'timeline.c', netpath_api,
+    link_with: netpaths['openmpi'],
+    dependencies: [engine_dep, mpis['openmpi']],
+  )
+endif

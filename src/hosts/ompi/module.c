@@ -9,14 +9,14 @@ static int allgather(void *context, const void *mine, void *all, size_t bytes)
                                        module->host.coll_allgather_module);
 }
 
-void module_progress(void *context)
+static void progress(void *context)
 {
     (void)context;
     opal_progress();
 }
 
 static const struct mpi_host host = {
-    .allgather = allgather, .progress = module_progress, .hidden_type = hidden_type_describe, .wire = &wire_pml};
+    .allgather = allgather, .progress = progress, .hidden_type = hidden_type_describe, .wire = &wire_pml};
 
 /* Modules are enabled by rising priority, so the table now holds those below corale. It must not
  * communicate: the other ranks may not have got this far. */

@@ -21,8 +21,5 @@ void entries_install(corale_module_t *module);
 /* Finds out, once, where Open MPI's public functions lie. */
 void entries_prepare(void);
 
-/* One round of Open MPI's progress engine. */
-void module_progress(void *context);
-
 extern const struct wire wire_pml;
 describe_hidden_type hidden_type_describe;

@@ -40,11 +40,21 @@ static int take_complete(MPI_Request *requests, int count, struct arrival *arriv
     return arrived;
 }
 
+/* On a crowded node Open MPI yields after polling, even if a message has just come. corale's wait yields for
+ * itself, and only when nothing has. The switch is global, so other threads forbid using it. */
+static void poll_network(void)
+{
+    bool yields = !opal_using_threads() && opal_progress_set_yield_when_idle(false);
+    opal_progress();
+    if (yields)
+        opal_progress_set_yield_when_idle(true);
+}
+
 static int collect(MPI_Request *requests, int count, bool blocking, struct arrival *arrivals, int *arrived)
 {
     *arrived = take_complete(requests, count, arrivals);
     if (*arrived == 0 && blocking) {
-        module_progress(NULL);
+        poll_network();
         *arrived = take_complete(requests, count, arrivals);
     }
     return MPI_SUCCESS;

@@ -15,14 +15,9 @@ struct meeting {
     struct range held; /* what they still share, in a halving */
 };
 
-static const struct butterfly *butterfly_of(const struct trip *trip)
-{
-    return trip->route->wide ? &trip->map->wide : &trip->map->narrow;
-}
-
 static int extras(const struct trip *trip)
 {
-    return trip->map->nodes - butterfly_of(trip)->cores;
+    return trip->map->nodes - trip->map->butterfly.cores;
 }
 
 static int node_of_core(const struct trip *trip, int core)
@@ -56,7 +51,7 @@ static struct meeting meeting_on(const struct trip *trip, int core, int level)
     for (int below = 0; below <= level; below++) {
         meeting.held = part_of(trip, &meeting, meeting.own);
         meeting.stride *= meeting.count;
-        meeting.count = butterfly_of(trip)->factors[below];
+        meeting.count = trip->map->butterfly.factors[below];
         meeting.own = core / meeting.stride % meeting.count;
     }
     meeting.first = core - meeting.own * meeting.stride;
@@ -97,7 +92,7 @@ static void pair_up(const struct trip *trip, struct round *round)
 void butterfly_round(const struct trip *trip, int index, struct round *round)
 {
     int node = trip->map->node;
-    int levels = butterfly_of(trip)->levels;
+    int levels = trip->map->butterfly.levels;
     int meetings = trip->route->pattern == PATTERN_HALVING ? 2 * levels : levels;
     bool paired = node < 2 * extras(trip);
     round->spreading = index > levels;

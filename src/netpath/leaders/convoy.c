@@ -36,13 +36,12 @@ void convoy_free(struct convoy *convoy)
 
 void convoy_begin(struct convoy *convoy, const struct route *route, fold_function *fold, const void *fold_context)
 {
-    const struct map *map = convoy->map;
     convoy->route = route;
     convoy->fold = fold;
     convoy->fold_context = fold_context;
     convoy->used_berths = (int)min_size(route_segments(route), WINDOW);
     if (route->pattern == PATTERN_TREE)
-        tree_family(route->wide ? map->knomial : map->binomial, map->node_of[route->root], &convoy->family);
+        tree_family(route->tree, convoy->map->node_of[route->root], &convoy->family);
 }
 
 void convoy_end(struct convoy *convoy)

@@ -49,8 +49,7 @@ struct map *map_create(const int *node_of, int ranks, int nodes, int rank, int r
     map->first_of = map->rank_at + ranks;
     line_up(map);
 
-    map->wide = butterfly_for(nodes, radix);
-    map->narrow = butterfly_for(nodes, 2);
+    map->butterfly = butterfly_for(nodes, radix);
     map->knomial = tree_create(nodes, map->node, NULL, radix);
     map->binomial = tree_create(nodes, map->node, NULL, 2);
     if (!map->knomial || !map->binomial) {
@@ -58,7 +57,7 @@ struct map *map_create(const int *node_of, int ranks, int nodes, int rank, int r
         return NULL;
     }
     size_t relatives = max_size((size_t)map->knomial->most_members, (size_t)map->binomial->most_members);
-    map->most_legs = (int)max_size(relatives, 2 * (size_t)(map->wide.factors[0] - 1));
+    map->most_legs = (int)max_size(relatives, 2 * (size_t)(map->butterfly.factors[0] - 1));
     return map;
 }
 

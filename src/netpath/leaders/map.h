@@ -25,8 +25,8 @@ struct map {
     int *first_of; /* node n has the positions [first_of[n], first_of[n + 1]) */
     struct tree *knomial;
     struct tree *binomial;
-    struct butterfly wide, narrow; /* at the radix, and at 2 */
-    int most_legs;                 /* of any round */
+    struct butterfly butterfly;
+    int most_legs; /* of any round */
 };
 
 /* NULL: no memory. */

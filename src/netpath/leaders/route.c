@@ -7,6 +7,7 @@
 enum {
     VECTORS = ONLY(CORALE_BCAST) | ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE),
     BLOCKS = ONLY(CORALE_GATHER) | ONLY(CORALE_SCATTER) | ONLY(CORALE_ALLGATHER),
+    CUT_FURTHER = 4,      /* how much longer a segment is if each message holds only a part of it */
     SHORTEST_PIECE = 256, /* of one rank's block */
 };
 
@@ -42,11 +43,23 @@ static enum pattern best_pattern(const struct route *route, const struct map *ma
     }
 }
 
+/* A deep pipeline fills sooner with short segments, and pays for fewer messages with long ones. With several of
+ * them sharing each link, the best length grows about as the cube root of the vector's. */
+static size_t pipelined_segment(size_t bytes, size_t small)
+{
+    size_t segment = small;
+    for (size_t smalls = bytes / small; smalls >= 8; smalls /= 8)
+        segment *= 2;
+    return segment;
+}
+
 static size_t best_segment(const struct route *route, const struct map *map, const struct tactics *tactics)
 {
     if (is_one_of(route->collective, BLOCKS))
-        return max_size(tactics->leader_segment / (size_t)map->ranks, SHORTEST_PIECE);
-    return tactics->leader_segment;
+        return max_size(CUT_FURTHER * tactics->leader_segment / (size_t)map->ranks, SHORTEST_PIECE);
+    if (route->pattern == PATTERN_TWIN && map->nodes > 2)
+        return min_size(pipelined_segment(route->bytes, tactics->leader_small), tactics->leader_segment);
+    return tactics->leader_segment * (route->pattern == PATTERN_HALVING ? CUT_FURTHER : 1);
 }
 
 bool route_choose(struct route *route, const struct map *map, const struct tactics *tactics)
@@ -56,9 +69,8 @@ bool route_choose(struct route *route, const struct map *map, const struct tacti
         return false;
     route->pattern = can_carry(tactics->leader_algorithm, route) ? tactics->leader_algorithm
                                                                  : best_pattern(route, map, tactics->leader_small);
-    route->wide = route->pattern == PATTERN_TREE
-                      ? is_one_of(route->collective, VECTORS) && route->bytes <= tactics->leader_small
-                      : route->pattern == PATTERN_HALVING || route->bytes <= tactics->leader_small;
+    bool is_small = is_one_of(route->collective, VECTORS) && route->bytes <= tactics->leader_small;
+    route->tree = is_small ? map->knomial : map->binomial;
     size_t segment = best_segment(route, map, tactics);
     route->segment = route->bytes <= segment ? route->bytes : max_size(segment / route->element, 1) * route->element;
     return true;

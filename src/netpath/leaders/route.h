@@ -27,8 +27,8 @@ struct route {
 
     /* Set by route_choose. */
     enum pattern pattern;
-    bool wide;      /* at the radix rather than at 2 */
-    size_t segment; /* of `bytes`; whole elements */
+    const struct tree *tree; /* of PATTERN_TREE */
+    size_t segment;          /* of `bytes`; whole elements */
 };
 
 /* False if the call is better left to the host. */

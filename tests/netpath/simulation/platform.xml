@@ -4,12 +4,12 @@
      for each message that it sends or receives. -->
 <platform version="4.1">
   <config>
-    <prop id="network/model" value="CM02"/>
     <prop id="network/crosstraffic" value="0"/>
     <prop id="smpi/os" value="0:3e-7:0"/>
     <prop id="smpi/ois" value="0:3e-7:0"/>
     <prop id="smpi/or" value="0:3e-7:0"/>
     <prop id="smpi/wtime" value="0"/>
+    <prop id="smpi/test" value="0"/>
     <prop id="smpi/simulate-computation" value="no"/>
     <prop id="smpi/host-speed" value="1Gf"/>
   </config>
