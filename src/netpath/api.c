@@ -23,12 +23,10 @@ static void forget(void *context)
     free(comm);
 }
 
-static corale_status check(MPI_Comm handle, corale_team *const *team)
+static corale_status check(MPI_Comm handle)
 {
     int finalized = 0;
     int inter = 0;
-    if (!team)
-        return FAIL(CORALE_ERR_ARGUMENT, "corale_team_from_mpi: `team` is NULL");
     if (PMPI_Finalized(&finalized) != MPI_SUCCESS || finalized)
         return FAIL(CORALE_ERR_ARGUMENT, "corale_team_from_mpi: MPI has been finalized");
     if (handle == MPI_COMM_NULL || PMPI_Comm_test_inter(handle, &inter) != MPI_SUCCESS || inter)
@@ -60,9 +58,10 @@ corale_status corale_team_from_mpi(MPI_Comm comm, corale_team **team)
 {
     MPI_Comm line = MPI_COMM_NULL;
     struct comm *state = NULL;
-    if (team)
-        *team = NULL;
-    corale_status status = check(comm, team);
+    if (!team)
+        return FAIL(CORALE_ERR_ARGUMENT, "corale_team_from_mpi: `team` is NULL");
+    *team = NULL;
+    corale_status status = check(comm);
     if (status == CORALE_OK && (status = line_open(comm, &line)) == CORALE_OK &&
         (status = adopt(line, &state)) == CORALE_OK)
         status = comm_form_team(state);

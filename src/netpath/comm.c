@@ -119,6 +119,10 @@ int mpi_error_from(corale_status status)
     char text[MPI_MAX_ERROR_STRING];
     snprintf(text, sizeof text, "corale: %s", corale_error());
     pthread_mutex_lock(&lock);
+#ifdef MPICH /* MPICH 4.0 finds the string of an added code only if its class was added too */
+    if (!codes[status])
+        PMPI_Add_error_class(&error_class);
+#endif
     bool described = (codes[status] || PMPI_Add_error_code(error_class, &codes[status]) == MPI_SUCCESS) &&
                      PMPI_Add_error_string(codes[status], text) == MPI_SUCCESS;
     int code = described ? codes[status] : error_class;

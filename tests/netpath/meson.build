@@ -28,7 +28,8 @@ random_forms = ['random_requests_are_exact']
 
 # `to_host` is what else may go to the host. An op that does not commute does so where a node's ranks are scattered.
 jobs = [
-  {'name': 'by block', 'hosts': '2+2', 'route': 'component', 'run': results + hangs + requests + spawning},
+  {'name': 'by block', 'hosts': '2+2', 'route': 'component', 'run': results + hangs + requests},
+  {'name': 'with spawned ranks', 'hosts': '2+1', 'route': 'component', 'run': spawning},
   {'name': 'with a lone rank', 'hosts': '1+3', 'route': 'component', 'run': results + errors},
   {'name': 'with the root alone', 'hosts': '1+2', 'route': 'openmpi-preload', 'run': results + errors},
   {'name': 'dealt in turn', 'hosts': '2+1+2', 'route': 'component', 'run': results + requests, 'env': {'DEAL': 'yes'}},

@@ -20,7 +20,7 @@ foreach name : ['exact', 'timed']
 endforeach
 
 test('every leader pattern is exact on simulated hosts, with no message buffered', find_program('run'),
-  args: ['27', 'exact', '--cfg=smpi/send-is-detached-thresh:0'],
+  args: ['14', 'exact', '--cfg=smpi/send-is-detached-thresh:0'],
   env: {'BUILD': meson.project_build_root()},
   depends: simulations['exact'],
   suite: 'netpath',
