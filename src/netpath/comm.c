@@ -70,7 +70,7 @@ static corale_status join_nodes(struct comm *comm, const corale_host *host, cons
     return FAIL(CORALE_ERR_UNREACHABLE, "each of the %d ranks has a node to itself", comm->size);
 }
 
-corale_status comm_form_team(struct comm *comm)
+static corale_status form_team(struct comm *comm)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, look_for_gpus);
@@ -87,14 +87,20 @@ corale_status comm_form_team(struct comm *comm)
     corale_host host = {comm->rank, comm->size, comm->host->allgather, comm->host->progress, comm};
     struct nodes nodes = {0};
     corale_team *node = NULL;
-    comm->in_host = true;
     corale_status status = team_form(&host, gpu_refusal, &nodes, &node);
     if (status == CORALE_OK)
         status = join_nodes(comm, &host, &nodes, node);
-    comm->in_host = false;
     if (status == CORALE_OK)
         comm->refusal = REASON_NONE;
     free(nodes.node_of);
+    return status;
+}
+
+corale_status comm_form_team(struct comm *comm)
+{
+    comm->in_host = true;
+    corale_status status = form_team(comm);
+    comm->in_host = false;
     return status;
 }
 

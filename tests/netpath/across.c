@@ -221,6 +221,7 @@ static void a_wildcard_receive_gets_only_the_users_message(void)
     MPI_Send(&world_rank, 1, MPI_INT, (world_rank + 1) % world_size, 0, MPI_COMM_WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK(received == (world_rank + world_size - 1) % world_size);
+    MPI_Barrier(MPI_COMM_WORLD); /* a later message could still match the wildcard */
 }
 
 /* The last rank leads no node in these layouts, so it waits in shared memory. */
@@ -340,6 +341,9 @@ static void check_failing_bcast(int expected, const char *message)
 
 static void errors_between_leaders_reach_the_handler(void)
 {
+#ifdef MPICH /* it first raises the error of any request on the world */
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+#endif
     check_failing_bcast(1, "rank 1 could not receive from rank 0");
     check_failing_bcast(3, "rank 1 expected 12 bytes from rank 0, but got 8");
 }

@@ -47,7 +47,7 @@ jobs = [
   {'name': 'goes to the host', 'hosts': '1+1+1', 'route': 'component',
    'run': ['sums_have_the_same_bits_whoever_is_late'], 'served': ['-n', '-e', 'served 0 of']},
 ]
-may_go_to_host = 'reduce(_init)? .*not offered across nodes|no two ranks share memory|intercommunicator'
+may_go_to_host = '(reduce|reduce_init|gatherv) .*not offered across nodes|no two ranks share memory|intercommunicator'
 test_env = {'BUILD': meson.project_build_root(), 'CORALE_WARMUP': '0', 'CORALE_LEADER_SEGMENT': '4K'}
 test_needs = [plugins, mpich_yield]
 

@@ -28,8 +28,11 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
         return OMPI_ERR_NOT_FOUND;
     comm_open(&module->comm, comm, ompi_comm_rank(comm), ompi_comm_size(comm), OMPI_COMM_IS_INTER(comm), &host);
     entries_install(module);
-    if (comm == MPI_COMM_WORLD)
+    if (comm == MPI_COMM_WORLD) {
         world = module;
+        /* Until set-up: a spawned rank's MPI_Init calls collectives while MPI's public functions still refuse. */
+        module->comm.in_host = true;
+    }
     return OMPI_SUCCESS;
 }
 
