@@ -13,7 +13,6 @@ static const hwloc_obj_type_t object_types[LEVELS] = {
 
 static hwloc_topology_t pretended;
 static hwloc_topology_t real; /* NULL if hwloc cannot read this machine: then all ranks form one group */
-static struct seat own_seat;
 static char machine_name[128];
 
 static hwloc_topology_t load(const char *description)
@@ -67,10 +66,6 @@ static void name_machine(void)
 static void read_real_machine(void)
 {
     real = load(NULL);
-    hwloc_cpuset_t binding = real ? hwloc_bitmap_alloc() : NULL;
-    bool known = binding && hwloc_get_cpubind(real, binding, HWLOC_CPUBIND_THREAD) == 0;
-    own_seat = seat_of(real, known ? binding : NULL);
-    hwloc_bitmap_free(binding);
     name_machine();
 }
 
@@ -109,7 +104,12 @@ struct seat topology_own_seat(int rank)
     if (pretended)
         return topology_core_seat(rank);
     need_real_machine();
-    return own_seat;
+    /* Asked each time: a process may bind itself, or fork, after its first use of corale. */
+    hwloc_cpuset_t binding = real ? hwloc_bitmap_alloc() : NULL;
+    bool known = binding && hwloc_get_cpubind(real, binding, HWLOC_CPUBIND_THREAD) == 0;
+    struct seat seat = seat_of(real, known ? binding : NULL);
+    hwloc_bitmap_free(binding);
+    return seat;
 }
 
 const char *topology_machine_name(void)

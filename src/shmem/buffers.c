@@ -8,11 +8,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
+#endif
 #ifndef MADV_COLLAPSE
 #define MADV_COLLAPSE 25 /* Linux 6.1; older kernels refuse it, which is fine */
 #endif
-
-enum { HUGE_PAGE = 2 * MIB };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *live; /* a tsearch tree of struct buffer */
@@ -59,7 +60,8 @@ corale_status buffer_alloc(size_t bytes, size_t limit, struct placement placemen
         arena_free(made.start, made.bytes);
         return FAIL(CORALE_ERR_RESOURCE, "out of memory");
     }
-    if (huge)
+    /* The kernel does not collapse pages that are reserved but were never touched. */
+    if (huge && madvise(made.start, made.bytes, MADV_POPULATE_WRITE) == 0)
         madvise(made.start, made.bytes, MADV_COLLAPSE);
     live_bytes += made.bytes;
     *buffer = made.start;

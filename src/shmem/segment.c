@@ -38,9 +38,24 @@ static size_t allowed_span(size_t span)
     return span - span % segment_page();
 }
 
+/* A huge page can be mapped only where the address is as aligned as the offset in the file. */
+static void *map_aligned(int descriptor, size_t span)
+{
+    char *room = mmap(NULL, span + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return MAP_FAILED;
+    size_t lead = -(uintptr_t)room % HUGE_PAGE;
+    void *start = mmap(room + lead, span, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0);
+    size_t kept = start == MAP_FAILED ? 0 : span;
+    if (lead)
+        munmap(room, lead);
+    munmap(room + lead + kept, span + HUGE_PAGE - lead - kept);
+    return start;
+}
+
 static corale_status map(int descriptor, size_t span, char **base)
 {
-    void *start = mmap(NULL, span, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    void *start = map_aligned(descriptor, span);
     if (start == MAP_FAILED)
         return FAIL(CORALE_ERR_RESOURCE, "cannot map %zu bytes of shared memory: %m", span);
     madvise(start, span, MADV_DONTDUMP);

@@ -5,6 +5,8 @@
 
 #include "shmem/process.h"
 
+enum { HUGE_PAGE = 2 * MIB };
+
 /* All that another process needs to map a segment. */
 struct segment_address {
     struct process owner;
