@@ -35,7 +35,7 @@ struct starter starter_find(const char *const *words)
     const char *worker = installation_find(text("../tools/bench/%s", name), text("corale/%s", name));
     if (!worker)
         cli_fail("%s is missing: build corale with the MPI that %s belongs to", name, words[0]);
-    return (struct starter){words, worker, route.kind == ROUTE_COMPONENT};
+    return (struct starter){words, worker, route.mpi.library, route.kind == ROUTE_COMPONENT};
 }
 
 struct job job_create(const struct setup *setup)
@@ -172,6 +172,7 @@ static _Noreturn void become_launcher(const struct job *job, const struct starte
 const char *job_run_mpi(struct job *job, const struct starter *starter)
 {
     struct children children = {.stop_signal = SIGTERM}; /* lets it end its ranks */
+    snprintf(job->board->library_path, sizeof job->board->library_path, "%s", starter->library ?: "");
     if (fork_child(&children))
         become_launcher(job, starter);
     return finish(job, &children);

@@ -8,6 +8,7 @@
 struct starter {
     const char *const *words;
     const char *worker;
+    const char *library; /* may be NULL */
     bool has_component;
 };
 

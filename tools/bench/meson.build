@@ -19,7 +19,7 @@ bench_workers = []
 foreach abi, mpi : mpis
   bench_workers += executable('corale-bench-' + abi, files('worker/backend_mpi.c', 'worker/main_mpi.c'),
     include_directories: public_headers,
-    dependencies: mpi,
+    dependencies: [mpi, dependency('dl')],
     link_with: measuring,
     install: true,
     install_dir: get_option('libdir') / 'corale',

@@ -4,6 +4,7 @@
 
 #include "cell.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -41,6 +42,7 @@ struct board {
     bool crowded, shared_buffers, with_corale;
     double cell_ns;
     int64_t late_ns;
+    char library_path[PATH_MAX]; /* of the launcher's MPI; empty if unknown */
     size_t count;
     struct cell cells[MAX_CELLS];
 

@@ -3,16 +3,32 @@
 
 #include <mpi.h>
 
+#include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A rank that has left a call may still hold data for another. */
 static void progress(void)
 {
     int found = 0;
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+/* The launcher may belong to another MPI of the ABI that this program was built for. That library then goes in
+ * front of the linked one, and behind corale's preload. */
+static void adopt_library(struct board *board, char **argv)
+{
+    const char *path = board->library_path;
+    const char *preloaded = getenv("LD_PRELOAD") ?: "";
+    if (!*path || dlopen(path, RTLD_LAZY | RTLD_NOLOAD))
+        return;
+    char *list = NULL;
+    if (!strstr(preloaded, path) && asprintf(&list, "%s:%s", preloaded, path) > 0 && setenv("LD_PRELOAD", list, 1) == 0)
+        execv(argv[0], argv);
+    board_fail(board, "cannot load the launcher's MPI library, %s", path);
 }
 
 /* The host lays out its own shared memory in MPI_Init, and should do so from the CPU that it will run on. */
@@ -66,6 +82,7 @@ int main(int argc, char **argv)
     }
     struct member member = {.board = board, .idle = progress};
     int ranks = 0;
+    adopt_library(board, argv);
     bind_before_init(board);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &member.rank);
