@@ -164,7 +164,8 @@ static struct study plan_study(const char **launcher_words)
         cli_refuse("--seconds: expected 0 to %d", MAX_SECONDS);
     if (late_us < 1 || late_us > MAX_LATE_US)
         cli_refuse("--late-us: expected 1 to %d", MAX_LATE_US);
-    struct study study = {.rounds = rounds, .cell_ns = seconds * 1e9, .late_ns = late_us * INT64_C(1000)};
+    struct study study = {
+        .rounds = rounds, .cell_ns = seconds * 1e9, .late_ns = late_us * INT64_C(1000), .floors = true};
     if (*launcher_words)
         study.starter = starter_find(launcher_words);
     if (compare)

@@ -8,8 +8,6 @@
 
 #include <corale_lab.h>
 
-enum { MAX_SIZE = 1 << 30 };
-
 const char *form_name(size_t form)
 {
     static const char *const names[FORMS + 1] = {"blocking", "nonblocking", "persistent"};

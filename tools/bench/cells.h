@@ -3,6 +3,8 @@
 
 #include "worker/cell.h"
 
+enum { MAX_SIZE = 1 << 30 };
+
 struct cells {
     struct cell *at;
     size_t count;

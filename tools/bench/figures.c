@@ -188,7 +188,7 @@ void figures_of_latency(FILE *to, json_t *table)
 
 void figures_of_bandwidth(FILE *to, json_t *table)
 {
-    struct grid grid = {{"one core's reading in GB/s", "node of the memory", "node of the core", .decimals = 1}};
+    struct grid grid = {{"read by one core, in GB/s", "node of the memory", "node of the core", .decimals = 1}};
     fill_matrix(&grid, table, "cpu_node", "memory_node", "read_gbps");
     grid_plot(to, &grid);
 }

@@ -79,8 +79,8 @@ static void print_times(FILE *to, json_t *record, const struct study *study)
     }
     fputs("<h2>Times</h2>\n<p>All ranks start a call together, and a sample lasts until the slowest leaves. Inputs are "
           "rewritten and results checked in every call. In back-to-back cells and crowded jobs, a sample is the mean "
-          "of a batch, and includes that work. The floor is the line latency between ranks 0 and 1 or, if longer, "
-          "the time that one core takes to copy from the other what the busiest rank must receive.</p>\n",
+          "of a batch, and includes that work. The floor is the time that rank 0 takes to copy, out of the cache of "
+          "rank 1, as much as the busiest rank must receive.</p>\n",
           to);
     figures_by_size(to, study);
     figures_by_ranks(to, study);

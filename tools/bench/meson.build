@@ -51,8 +51,8 @@ bench_sources = files(
 )
 bench_deps = [
   declare_dependency(link_with: measuring),
-  dependency('hwloc'),
-  dependency('numa'),
-  dependency('jansson', version: '>= 2.13'),
+  dependency('hwloc', include_type: 'system'),
+  dependency('numa', include_type: 'system'),
+  dependency('jansson', version: '>= 2.13', include_type: 'system'),
   cc.find_library('m'),
 ]

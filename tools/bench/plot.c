@@ -98,10 +98,18 @@ void plot_curves(FILE *to, const struct curves *curves)
 {
     static const char *const colours[] = {"#444444", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
     size_t points = curves->x_names.count;
-    FILE *script = begin(440, 320 + 8 * curves->names.count, curves->title, curves->x_label, "median time");
-    fputs("set logscale xy\nset grid lc '#cccccc'\nset key below Left reverse samplen 2\nset format y '%.0s %cs'\n"
-          "set autoscale xfix\nunset mxtics\n",
+    FILE *script = begin(420, 340 + 8 * curves->names.count, curves->title, curves->x_label, "median time");
+    fputs("set logscale xy\nset grid lc '#cccccc'\nset key below Left reverse samplen 2 height 1\nset format y '%.0s "
+          "%cs'\n"
+          "unset mxtics\n",
           script);
+    double least = INFINITY;
+    double most = 0;
+    for (size_t i = 0; i < points; i++) {
+        least = fmin(least, curves->x[i]);
+        most = fmax(most, curves->x[i]);
+    }
+    fprintf(script, "set xrange [%f:%f]\n", least / 1.2, most * 1.2);
     set_tics(script, 'x', curves->x_names, curves->x, 8);
     for (size_t i = 0; i < curves->names.count; i++) {
         bool floor = curves->last_is_floor && i + 1 == curves->names.count;

@@ -10,6 +10,11 @@
 #include <limits.h>
 #include <unistd.h>
 
+/* Cells in the whole study, not counting extra rounds. */
+struct work {
+    size_t planned, done;
+};
+
 /* The set-ups that are compared with each other: those with the same ranks and binding. */
 struct heat {
     struct study *study;
@@ -18,17 +23,20 @@ struct heat {
     bool *settled;         /* by cell: it needs no further round */
     bool *abandoned;       /* by set-up */
     size_t *queued;        /* the cells on the current board */
-    size_t jobs_before;    /* in the whole study, not counting extra rounds */
+    struct work *work;
 };
 
-const struct result *study_result(const struct study *study, size_t setup, size_t cell)
+static bool is_wanted(const struct study *study, const struct setup *setup, size_t cell)
 {
-    return &study->results[cell * study->setups.count + setup];
+    return !study->wants || study->wants(setup, &study->cells.at[cell]);
 }
 
-static size_t planned_jobs(const struct study *study)
+static size_t wanted_cells(const struct study *study, size_t setup)
 {
-    return study->setups.count * (size_t)study->rounds;
+    size_t count = 0;
+    for (size_t cell = 0; cell < study->cells.count; cell++)
+        count += is_wanted(study, &study->setups.at[setup], cell);
+    return count;
 }
 
 static void show_progress(const struct job *job, void *context)
@@ -36,9 +44,8 @@ static void show_progress(const struct job *job, void *context)
     const struct heat *heat = context;
     const struct board *board = job->board;
     size_t done = (size_t)board->done.value;
-    double jobs = (double)heat->jobs_before + (double)done / (double)board->count;
     if (done < board->count)
-        progress_show(jobs / (double)planned_jobs(heat->study),
+        progress_show((double)(heat->work->done + done) / (double)heat->work->planned,
                       text("%s: %s", job->setup->label, cell_title(&board->cells[done])));
 }
 
@@ -66,6 +73,8 @@ static void queue_cells(struct heat *heat, size_t setup, size_t from, struct job
         const struct cell *cell = &heat->study->cells.at[i];
         struct series *series = series_of(heat, setup, i);
         if (heat->settled[i] || (series->count && series->at[series->count - 1].outcome != OUTCOME_TIMED))
+            continue;
+        if (!is_wanted(heat->study, job->setup, i))
             continue;
         if (is_too_large(cell, job->setup)) {
             APPEND(*series, (struct timing){OUTCOME_TOO_LARGE});
@@ -96,12 +105,13 @@ static void time_natively(struct member *member, void *unused)
 static const char *launch(struct heat *heat, struct job *job)
 {
     struct study *study = heat->study;
-    size_t jobs_left = heat->jobs_before < planned_jobs(study) ? planned_jobs(study) - heat->jobs_before : 1;
     if (study->deadline)
-        job->deadline = now_ns() + (study->deadline - now_ns()) / (int64_t)jobs_left;
+        job->deadline = now_ns() + (study->deadline - now_ns()) / (int64_t)(heat->work->planned - heat->work->done) *
+                                       (int64_t)job->board->count;
     job->watch = show_progress;
     job->watcher = heat;
     job->board->cell_ns = study->cell_ns;
+    job->board->floors = study->floors;
     job->board->late_ns = study->late_ns;
     if (job->setup->route == VIA_NATIVE)
         return job_run_forked(job, time_natively, NULL);
@@ -150,21 +160,24 @@ static void run_heat(struct heat *heat)
         for (size_t setup = 0; setup < heat->count; setup++) {
             for (size_t from = 0; from < study->cells.count && !heat->abandoned[setup] && has_time(study);)
                 from = run_job(heat, setup, from);
-            heat->jobs_before += !extra;
+            heat->work->done += extra ? 0 : wanted_cells(study, heat->first + setup);
         }
         for (size_t cell = 0; cell < study->cells.count && round + 1 >= study->rounds; cell++)
-            heat->settled[cell] = match_series(series_of(heat, 0, cell), heat->count,
-                                               &study->results[cell * study->setups.count + heat->first]);
+            heat->settled[cell] =
+                match_series(series_of(heat, 0, cell), heat->count, study_result(study, heat->first, cell));
     }
 }
 
 void study_run(struct study *study)
 {
     size_t cells = study->cells.count;
+    struct work work = {0};
+    for (size_t setup = 0; setup < study->setups.count; setup++)
+        work.planned += (size_t)study->rounds * wanted_cells(study, setup);
     study->results = lasting(cells * study->setups.count, sizeof *study->results);
     for (size_t first = 0, count = 0; (count = setups_alike(study->setups, first)); first += count)
         run_heat(&(struct heat){study, first, count, lasting(cells * count, sizeof(struct series)),
                                 lasting(cells, sizeof(bool)), lasting(count, sizeof(bool)),
-                                lasting(cells, sizeof(size_t)), first * (size_t)study->rounds});
+                                lasting(cells, sizeof(size_t)), &work});
     progress_clear();
 }

@@ -12,6 +12,8 @@ struct study {
     int rounds;
     double cell_ns;
     int64_t late_ns;
+    bool floors;
+    bool (*wants)(const struct setup *setup, const struct cell *cell); /* NULL: every cell in every set-up */
     int64_t deadline; /* 0: none. Otherwise the jobs share the time, and leave their last cells out. */
 
     struct result *results;
@@ -20,4 +22,8 @@ struct study {
 };
 
 void study_run(struct study *study);
-const struct result *study_result(const struct study *study, size_t setup, size_t cell);
+
+static inline struct result *study_result(const struct study *study, size_t setup, size_t cell)
+{
+    return &study->results[cell * study->setups.count + setup];
+}

@@ -10,16 +10,18 @@
 #include <corale_lab.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { ROUNDS = 3, MAX_SECONDS = 3600 };
 
 #define LONGEST_CELL_NS 2e7
 
-static const char *ranks, *path = "corale.tuning";
+static const char *ranks, *sizes = "8,32,128,512,2K,8K,32K,128K,512K,2M,8M", *path = "corale.tuning";
 static double seconds = 100;
 
 static const struct poptOption options[] = {
     {"ranks", 'n', POPT_ARG_STRING, &ranks, 0, "Team sizes to measure (default: all cores, a quarter, ..., 2)", "LIST"},
+    {"sizes", 's', POPT_ARG_STRING, &sizes, 0, "Bytes in one rank's block (default: 8 to 8M, by fours)", "LIST"},
     {"output", 'o', POPT_ARG_STRING, &path, 0, "The file to write (default: corale.tuning); - is standard output",
      "FILE"},
     {"seconds", 't', POPT_ARG_DOUBLE | POPT_ARGFLAG_SHOW_DEFAULT, &seconds, 0, "Stop measuring after this long", "S"},
@@ -38,16 +40,22 @@ static int by_value(const void *left, const void *right)
     return (*(const size_t *)left > *(const size_t *)right) - (*(const size_t *)left < *(const size_t *)right);
 }
 
-/* Rising, as the first rule that matches wins. */
+/* The first rule that matches wins, so the limits must rise. */
+static struct numbers rising(struct numbers numbers)
+{
+    qsort(numbers.at, numbers.count, sizeof *numbers.at, by_value);
+    return numbers;
+}
+
 static const char *team_sizes(void)
 {
-    struct numbers sizes = ranks ? list_numbers("ranks", ranks, 2, MAX_RANKS) : list_numbers("ranks", "2", 2, 2);
+    struct numbers teams = list_numbers("ranks", ranks ?: "2", 2, MAX_RANKS);
     for (int size = cores_usable(); !ranks && size > 2; size /= 4)
-        numbers_add(&sizes, (size_t)size);
-    qsort(sizes.at, sizes.count, sizeof *sizes.at, by_value);
+        numbers_add(&teams, (size_t)size);
+    teams = rising(teams);
     const char *list = NULL;
-    for (size_t i = 0; i < sizes.count; i++)
-        list = text_append(list, ",", text("%zu", sizes.at[i]));
+    for (size_t i = 0; i < teams.count; i++)
+        list = text_append(list, ",", text("%zu", teams.at[i]));
     return list;
 }
 
@@ -68,12 +76,22 @@ static const char *rivals(void)
 static struct cells contested_cells(void)
 {
     struct cells cells = {0};
-    for (size_t size = 8; size <= 8 << 20; size *= 4)
+    struct numbers bytes = rising(list_numbers("sizes", sizes, sizeof(double), MAX_SIZE));
+    for (size_t i = 0; i < bytes.count; i++)
         for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++)
-            if (rules_can_choose(collective) && (collective != CORALE_BARRIER || size == 8))
+            if (rules_can_choose(collective) && (collective != CORALE_BARRIER || i == 0))
                 APPEND(cells, (struct cell){collective, FORM_BLOCKING, CORNER_PLAIN, CORALE_BASIC_DOUBLE, CORALE_OP_SUM,
-                                            collective == CORALE_BARRIER ? 0 : size});
+                                            collective == CORALE_BARRIER ? 0 : bytes.at[i]});
     return cells;
+}
+
+static bool is_entrant(const struct setup *setup, const struct cell *cell)
+{
+    const char *forced = setup->settings.at[1];
+    const char *name = NULL;
+    for (int i = 0; (name = corale_algorithm_name(cell->collective, i)) && strcmp(name, forced) != 0;)
+        i++;
+    return name || !*forced;
 }
 
 int tune_command(int argc, const char **argv)
@@ -88,9 +106,10 @@ int tune_command(int argc, const char **argv)
 
     struct setup_options chosen = {team_sizes(), "compact", "native", "private"};
     words_add(&chosen.settings, text("algorithm=%s", rivals()));
-    struct study study = {setups_choose(&chosen), contested_cells(), .rounds = ROUNDS};
+    struct study study = {setups_choose(&chosen), contested_cells(), .rounds = ROUNDS, .wants = is_entrant};
+    /* Most cells are not wanted in most set-ups, which leaves time for the warm-ups and the launches. */
     double share_ns = seconds * 1e9 / (double)(ROUNDS * study.setups.count * study.cells.count);
-    study.cell_ns = share_ns / 2 < LONGEST_CELL_NS ? share_ns / 2 : LONGEST_CELL_NS;
+    study.cell_ns = share_ns < LONGEST_CELL_NS ? share_ns : LONGEST_CELL_NS;
     study.deadline = start + (int64_t)(seconds * 1e9);
     if (cores_are_crowded(study.setups.at[study.setups.count - 1].ranks))
         cli_warn("there are more ranks than CPUs, so their rules will suit crowded jobs only");

@@ -11,6 +11,11 @@ crowded() {
     taskset -c "$cpu" "$corale" bench --rounds 1 --seconds 0 "$@"
 }
 
+# Some containers forbid move_pages.
+pages_are_hidden() {
+    [[ $(crowded -n 1 --measure pages 2>&1) == *"move_pages: "* ]] && echo "skipped: the kernel hides where pages are"
+}
+
 test_every_collective_is_right_in_every_form_and_corner() {
     exits 0 crowded -n 5 -c all -s 40 --forms all --one-by-one --csv out.csv \
         --corners plain,in-place,strided,misaligned,uneven,subteam,back-to-back
@@ -25,8 +30,8 @@ test_every_type_is_right_with_every_op_that_applies() {
 }
 
 test_ranks_with_a_core_each_get_a_floor_beside_their_times() {
-    (($(nproc) > 1)) || return 0
     exits 0 "$corale" bench -n 2 -c bcast -s 4K --corners plain,late --rounds 1 -t 0 --csv out.csv
+    [[ $(column method <out.csv) != batch* ]] || return 0 # this machine lacks two CPUs
     for name in median_ns p99_ns floor_ns line_ns local_gbps cross_gbps; do
         [[ $(column "$name" <out.csv | grep -c '^[0-9]') == 2 ]] || fail "no $name in:" "$(cat out.csv)"
     done
@@ -53,6 +58,7 @@ test_a_cell_that_cannot_fit_is_skipped() {
 }
 
 test_pages_are_counted_where_they_are() {
+    ! pages_are_hidden || return 0
     exits 0 crowded -n 2 --measure pages --csv out.csv
     local buffers
     buffers=$(awk -F, '/,buffer,/ { for (i = 12; i <= NF; i++) pages += $i } END { print pages }' out.csv)
@@ -65,7 +71,9 @@ test_a_set_up_that_fails_is_named_and_spares_the_others() {
     [[ $(column status <out.csv | tally) == $'1 not run\n1 ok' ]] || fail "$(cat out.csv)"
 }
 
+# shellcheck disable=SC2016
 test_the_report_needs_no_other_file_and_keeps_text_as_text() {
+    ! pages_are_hidden || return 0
     local name='<b>`touch run`,"=1'"'"
     printf 'corale-tuning 1\nmachine any\n' | tee "$name" >"${name//,/}"
     CORALE_TUNING=$name exits 0 crowded -n 2 -c bcast -s 8,64 --set "tuning=default,${name//,/}" --html out.html \
@@ -78,7 +86,7 @@ test_the_report_needs_no_other_file_and_keeps_text_as_text() {
 
 test_bad_options_are_refused_by_name() {
     local option
-    for option in --ranks=0 --ranks=2000 --sizes=8x --sizes=64..8 --sizes=, --collectives=sum --types=half --ops=avg \
+    for option in --ranks=0 --ranks=2000 --sizes=8x --sizes=64..8 '--sizes=,' --collectives=sum --types=half --ops=avg \
         --forms=lazy --corners=odd --binding=far --buffers=big --routes=mpi --rounds=0 --seconds=-1 --measure=air \
         --set=radix --compare --late-us=0; do
         exits 2 "$corale" bench "$option"
@@ -102,7 +110,7 @@ test_an_output_that_cannot_be_written_is_refused_before_measuring() {
 }
 
 test_tune_writes_a_file_that_the_engine_reads() {
-    exits 0 taskset -c "$cpu" "$corale" tune --ranks 2 --seconds 3 -o 'my tuning'
+    exits 0 taskset -c "$cpu" "$corale" tune --ranks 2 --sizes 8 -o 'my tuning'
     says "export CORALE_TUNING='$PWD/my tuning'"
     local algorithm
     algorithm=$(awk '$1 == "barrier" { print $4 }' 'my tuning')

@@ -24,7 +24,7 @@ pages --placement writer --control-placement writer --set huge_pages=no --csv sm
 pages --placement "node:$nodes" 2>refusal.txt && exit 1
 
 # The experiment of docs/placement.md.
-corale bench --ranks 4 --placement writer,reader,interleave --measure pages,matrices --html pages.html >pages.txt
+corale bench --ranks 4 --placement writer,reader,interleave --measure pages --html pages.html >pages.txt
 
 stty -F /dev/ttyS1 raw
 tar -c -z . >/dev/ttyS1

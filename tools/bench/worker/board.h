@@ -39,7 +39,7 @@ struct board {
     int ranks;
     int cpus[MAX_RANKS];
     cpu_set_t allowed; /* for ranks that are UNBOUND */
-    bool crowded, shared_buffers, with_corale;
+    bool crowded, shared_buffers, with_corale, floors;
     double cell_ns;
     int64_t late_ns;
     char library_path[PATH_MAX]; /* of the launcher's MPI; empty if unknown */

@@ -126,19 +126,13 @@ static void summarise(const struct trial *trial, size_t count, struct timing *ti
     snprintf(timing->algorithm, sizeof timing->algorithm, "%s", algorithm ? algorithm : "");
 }
 
-/* `timing` holds the line latency from before the samples. */
+/* Even a barrier must fetch a flag. */
 static void find_floor(struct member *member, const struct cell *cell, struct timing *timing)
 {
-    size_t bytes = cell_crossing_bytes(cell, member->board->ranks);
-    timing->floor_ns = timing->line_ns;
-    if (bytes) {
-        timing->local_gbps = probe_copy_gbps(member, 0, bytes);
-        timing->cross_gbps = probe_copy_gbps(member, 1, bytes);
-        if ((double)bytes / timing->cross_gbps > timing->floor_ns)
-            timing->floor_ns = (double)bytes / timing->cross_gbps;
-    }
-    double after = probe_line_ns(member);
-    timing->moved = after > SAME_DISTANCE * timing->line_ns || timing->line_ns > SAME_DISTANCE * after;
+    size_t bytes = cell_crossing_bytes(cell, member->board->ranks) ?: sizeof(int64_t);
+    timing->local_gbps = probe_copy_gbps(member, 0, bytes);
+    timing->cross_gbps = probe_copy_gbps(member, 1, bytes);
+    timing->floor_ns = (double)bytes / timing->cross_gbps;
 }
 
 static struct timing time_open_cell(struct trial *trial)
@@ -150,8 +144,10 @@ static struct timing time_open_cell(struct trial *trial)
     if (probed)
         timing.line_ns = probe_line_ns(member);
     take_samples(trial, count);
-    if (probed)
+    if (probed && member->board->floors)
         find_floor(member, trial->load.cell, &timing);
+    double line_after = probed ? probe_line_ns(member) : 0;
+    timing.moved = line_after > SAME_DISTANCE * timing.line_ns || timing.line_ns > SAME_DISTANCE * line_after;
     hand_in(trial, count);
     if (member->rank == 0)
         summarise(trial, count, &timing);

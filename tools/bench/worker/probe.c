@@ -47,7 +47,7 @@ double probe_copy_gbps(struct member *member, int writer, size_t bytes)
         int64_t start = board_meet(member);
         if (to)
             probe_copy(to, board->probe, bytes);
-        times[copy] = (double)(now_ns() - start);
+        times[copy] = (double)(now_ns() - start) + 1; /* a coarse clock may not have ticked */
         board_meet(member);
     }
     free(to);
