@@ -18,6 +18,9 @@ add_project_arguments(
   '-Wno-missing-field-initializers', # a short initialiser zeroes the rest on purpose
   language: 'c',
 )
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-DCORALE_SANITIZED', language: 'c')
+endif
 
 public_headers = include_directories('include')
 private_headers = include_directories('include', 'src')

@@ -7,9 +7,6 @@ engine_deps = [
 
 # Calls within a library are direct, also to the functions that it exports.
 engine_args = ['-fno-semantic-interposition']
-if get_option('b_sanitize') != 'none'
-  engine_args += '-DCORALE_SANITIZED'
-endif
 
 engine_sources = files(
   'shmem/arena.c',
@@ -72,7 +69,7 @@ kernel_libraries = []
 foreach name, flags : instruction_sets
   kernel_libraries += static_library('kernels-' + name, 'core/kernels.c',
     c_args: flags + ['-ffp-contract=off', '-DKERNELS=kernels_' + name, '-DKERNELS_NAME="@0@"'.format(name)],
-    override_options: ['optimization=3'],
+    override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',
   )
