@@ -108,7 +108,8 @@ int run_scenarios(int argc, char **argv, const struct scenario *scenarios, size_
 {
     start_mpi(thread_level);
     for (size_t i = 0; argc == 1 && i < count; i++)
-        run_scenario(&scenarios[i]);
+        if (!scenarios[i].on_request)
+            run_scenario(&scenarios[i]);
     for (int argument = 1; argument < argc; argument++) {
         size_t i = 0;
         while (i < count && strcmp(scenarios[i].name, argv[argument]) != 0)

@@ -42,12 +42,13 @@ void shuffle(uint64_t *state, int *order, int count); /* fills `order` with a pe
 struct scenario {
     const char *name;
     void (*run)(void);
+    bool on_request; /* runs only when named */
 };
 
-#define SCENARIO(function)                                                                                             \
-    {                                                                                                                  \
-#function, function                                                                                            \
-    }
+/* clang-format off */
+#define SCENARIO(function) {#function, function, false}
+#define ON_REQUEST(function) {#function, function, true}
+/* clang-format on */
 
-/* Runs the scenarios that the arguments name, or else all, between MPI_Init and MPI_Finalize. */
+/* Runs the scenarios that the arguments name, or else the usual ones, between MPI_Init and MPI_Finalize. */
 int run_scenarios(int argc, char **argv, const struct scenario *scenarios, size_t count, int thread_level);

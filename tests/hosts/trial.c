@@ -264,3 +264,13 @@ void trial_finish(struct trial *trial)
     layout_free(&trial->unit);
     free(trial);
 }
+
+void trials_run_each(MPI_Comm comm)
+{
+    for (enum collective collective = 0; collective < COLLECTIVES; collective++)
+        for (int granules = 3; granules < 40000; granules += 35000) {
+            struct plan plan = {.seed = collective, .collective = collective, .granule = 1, .granules = granules};
+            plan.root = (int)collective % size_of(comm);
+            trial_run(&plan, comm);
+        }
+}

@@ -36,3 +36,6 @@ static inline void trial_run(const struct plan *plan, MPI_Comm comm)
 {
     trial_finish(trial_start(plan, comm));
 }
+
+/* Every collective, blocking, once small and once large, on plain types. */
+void trials_run_each(MPI_Comm comm);

@@ -1,0 +1,173 @@
+/* Memory, CPU time and descriptors: little is used, and little is needed. */
+#include "trial.h"
+#include "usage.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The sanitizer's quarantine and shadow grow with every allocation. */
+static void check_growth(long before, long most)
+{
+    long growth = memory_in_use() - before;
+    doing("memory grew by %ld KiB", growth / KIB);
+    CHECK(growth <= most || getenv("SANITIZED"));
+}
+
+static void use_a_copy(int salt)
+{
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    check_sum(comm, salt);
+    MPI_Comm_free(&comm);
+}
+
+static void use_many_copies(void)
+{
+    enum { LIVE = 1000 };
+    MPI_Comm comms[LIVE];
+    for (int i = 0; i < LIVE; i++) {
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+        check_sum(comms[i], i);
+    }
+    for (int i = 0; i < LIVE; i++) {
+        check_sum(comms[i], -i);
+        MPI_Comm_free(&comms[i]);
+    }
+}
+
+/* The hosts take up to 20 KiB for each themselves. */
+static void a_thousand_communicators_take_little_memory(void)
+{
+    long before = memory_in_use();
+    use_many_copies();
+    check_growth(before, 52L * MIB);
+}
+
+static void churn(int rounds)
+{
+    for (int round = 0; round < 100; round++)
+        use_a_copy(round);
+    long before = memory_in_use();
+    for (int round = 0; round < rounds; round++)
+        use_a_copy(round);
+    check_growth(before, MIB);
+}
+
+static void freed_communicators_leave_nothing(void)
+{
+    churn(5000);
+}
+
+static void a_hundred_thousand_communicators_leave_nothing(void)
+{
+    churn(100000);
+}
+
+static void a_slow_rank_gets_small_messages_in_order(void)
+{
+    enum { CALLS = 500000 };
+    long before = memory_in_use();
+    for (int call = 0; call < 2 * CALLS; call++) {
+        int value = world_rank == 0 || call >= CALLS ? call : -1;
+        int sum = -1;
+        if (world_rank == 1 && call % 50000 == 0)
+            sleep_ms(2);
+        if (call < CALLS)
+            MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        else
+            MPI_Reduce(&value, &sum, 1, MPI_INT, MPI_SUM, 1, MPI_COMM_WORLD);
+        CHECK(value == call && (call < CALLS || world_rank != 1 || sum == call * world_size));
+    }
+    check_growth(before, MIB);
+}
+
+static void waiting_a_second_takes_little_cpu_time(void)
+{
+    check_sum(MPI_COMM_WORLD, 0);
+    double before = cpu_seconds();
+    sleep_ms(world_rank == 1 ? 1000 : 0);
+    check_sum(MPI_COMM_WORLD, 1);
+    doing("the wait took %.3f s of CPU time", cpu_seconds() - before);
+    CHECK(cpu_seconds() - before < 0.1);
+}
+
+static void a_child_that_exits_leaves_its_parent_alone(void)
+{
+    int status = -1;
+    check_sum(MPI_COMM_WORLD, 0);
+    pid_t child = fork();
+    if (child == 0)
+        exit(0);
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    trials_run_each(MPI_COMM_WORLD);
+}
+
+/* ---- These need a particular setting or mount ---- */
+
+static void every_collective_works(void)
+{
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -world_rank, &comm);
+    trials_run_each(comm);
+    trials_run_each(MPI_COMM_WORLD);
+    MPI_Comm_free(&comm);
+}
+
+/* The report shows who served the one exscan. */
+static void service_returns_once_communicators_are_freed(void)
+{
+    MPI_Comm comm = MPI_COMM_NULL;
+    use_many_copies();
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    trial_run(&(struct plan){.collective = EXSCAN, .granule = 1, .granules = 1}, comm);
+    MPI_Comm_free(&comm);
+}
+
+static void shm_may_fill_up_after_the_start(void)
+{
+    check_sum(MPI_COMM_WORLD, 0);
+    int filler = open("/dev/shm", O_TMPFILE | O_RDWR, 0600);
+    CHECK(filler >= 0);
+    static const char page[4 * KIB];
+    while (write(filler, page, sizeof page) > 0) {
+    }
+    check_sum(MPI_COMM_WORLD, 1);
+    every_collective_works();
+    use_many_copies();
+    close(filler);
+}
+
+static void a_rank_may_have_no_descriptor_left(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    CHECK(world_rank != 1 || setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}) == 0);
+    for (int round = 0; round < 3; round++)
+        check_sum(MPI_COMM_WORLD, round);
+    use_a_copy(0);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    every_collective_works();
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        SCENARIO(a_thousand_communicators_take_little_memory),
+        SCENARIO(freed_communicators_leave_nothing),
+        SCENARIO(a_slow_rank_gets_small_messages_in_order),
+        SCENARIO(waiting_a_second_takes_little_cpu_time),
+        SCENARIO(a_child_that_exits_leaves_its_parent_alone),
+        ON_REQUEST(a_hundred_thousand_communicators_leave_nothing),
+        ON_REQUEST(every_collective_works),
+        ON_REQUEST(service_returns_once_communicators_are_freed),
+        ON_REQUEST(shm_may_fill_up_after_the_start),
+        ON_REQUEST(a_rank_may_have_no_descriptor_left),
+    };
+    if (getenv("NOT_DUMPABLE"))
+        prctl(PR_SET_DUMPABLE, 0);
+    return run_scenarios(argc, argv, scenarios, COUNT_OF(scenarios), MPI_THREAD_SINGLE);
+}
