@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define ANY SIZE_MAX
-#define SYMMETRIC (ONLY(CORALE_BARRIER) | ONLY(CORALE_ALLREDUCE))
 
 extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_slices, algorithm_bundle,
     algorithm_doubling, algorithm_collect, algorithm_deal, algorithm_scatter, algorithm_gather_tree,
@@ -25,20 +24,21 @@ static const struct rule table[] = {
     {EVEN,                                           8,     1024,      &algorithm_flat,         false},
     {ONLY(CORALE_ALLREDUCE),                         3,     8192,      &algorithm_flat,         false},
     {ONLY(CORALE_BCAST),                             ANY,   ANY,       &algorithm_bcast,        false},
-    {SYMMETRIC,                                      ANY,   4096,      &algorithm_reduce_tree,  false},
     {ONLY(CORALE_REDUCE),                            3,     ANY,       &algorithm_reduce_tree,  false},
-    {ONLY(CORALE_REDUCE),                            ANY,   16384,     &algorithm_reduce_tree,  false},
     {REDUCE_SCATTERS,                                16,    ANY,       &algorithm_bundle,       false},
-    {REDUCE_SCATTERS,                                ANY,   8192,      &algorithm_reduce_tree,  false},
+    {ONLY(CORALE_BARRIER) | (REDUCTIONS & ~SCANS),   ANY,   8192,      &algorithm_reduce_tree,  true},
+    {ONLY(CORALE_BARRIER) | (REDUCTIONS & ~SCANS),   ANY,   1024,      &algorithm_reduce_tree,  false},
     {ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE) |
      REDUCE_SCATTERS,                                ANY,   ANY,       &algorithm_slices,       false},
     {SCANS,                                          ANY,   ANY,       &algorithm_doubling,     false},
     {ALLGATHERS,                                     2,     ANY,       &algorithm_deal,         false},
     {ONLY(CORALE_ALLGATHER),                         64,    ANY,       &algorithm_collect,      true},
     {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   8,     ANY,       &algorithm_collect,      false},
-    {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   ANY,   256,       &algorithm_gather_tree,  false},
+    {ONLY(CORALE_GATHER),                            ANY,   256,       &algorithm_gather_tree,  false},
+    {ONLY(CORALE_ALLGATHER),                         ANY,   32,        &algorithm_gather_tree,  false},
     {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      false},
-    {ONLY(CORALE_SCATTER),                           ANY,   256,       &algorithm_scatter_tree, false},
+    {ONLY(CORALE_SCATTER),                           ANY,   32,        &algorithm_scatter_tree, false},
+    {ONLY(CORALE_SCATTER),                           ANY,   1024,      &algorithm_flat,         false},
     {ONLY(CORALE_ALLTOALL),                          ANY,   4096,      &algorithm_flat,         false},
     {SCATTERS,                                       ANY,   ANY,       &algorithm_scatter,      false},
     {ALLTOALLS,                                      ANY,   ANY,       &algorithm_deal,         false},
