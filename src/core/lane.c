@@ -1,5 +1,7 @@
 #include "core/lane.h"
 
+#include "core/algorithms/slicing.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -145,9 +147,27 @@ bool lane_has_released(struct lane *lane, int rank, uint64_t sequence)
     return false;
 }
 
+/* These are a few ranks in each block. Asking the whole group would take a line from every one of its ranks. */
+static bool slice_released(struct lane *lane, const struct hold *hold)
+{
+    const struct tree *tree = hold->readers.tree;
+    const struct tier *tier = &tree->tier[hold->readers.first];
+    struct slicing in_grains = {(uint32_t)hold->readers.stride, 1, (uint32_t)hold->readers.stride};
+    struct range slice = slice_of(in_grains, group_of(tier), tree->position);
+    for (int block = 0; block < tier->blocks; block++) {
+        int last = holder_of(in_grains, block_in(tier, block), slice.end - 1);
+        for (int position = holder_of(in_grains, block_in(tier, block), slice.start); position <= last; position++)
+            if (!lane_has_released(lane, tree->rank_at[position], hold->sequence))
+                return false;
+    }
+    return true;
+}
+
 bool hold_released(struct lane *lane, struct hold *hold)
 {
     struct readers *readers = &hold->readers;
+    if (readers->count == READERS_OF_SLICE)
+        return slice_released(lane, hold);
     if (readers->count == READERS_CHILDREN) {
         const struct family *family = lane_family(lane, KIN_READERS, readers->tree, readers->first);
         for (int i = 0; i < family->members; i++)

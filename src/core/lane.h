@@ -6,7 +6,9 @@
 #include "shmem/pool.h"
 
 /* Who may read a post: `count` ranks, or positions of `tree`, from `first`, `stride` apart. A count of
- * READERS_CHILDREN means this rank's children in `tree` when `first` is the root. */
+ * READERS_CHILDREN means this rank's children in `tree` when `first` is the root. One of READERS_OF_SLICE means
+ * the ranks of tier `first` of `tree` whose slices of their own blocks overlap this rank's slice of the group, in a
+ * segment of `stride` grains: see slicing.h. */
 struct readers {
     const struct tree *tree;
     int first;
@@ -15,7 +17,7 @@ struct readers {
     bool apart; /* no two of them read the same byte */
 };
 
-enum { READERS_CHILDREN = -1, NOBODY = -1 };
+enum { READERS_CHILDREN = -1, READERS_OF_SLICE = -2, NOBODY = -1 };
 
 /* A slot or ring buffer is held until its post's readers have released it. */
 struct hold {

@@ -2,7 +2,7 @@
 #include "protocol/scenes.h"
 #include "support/suite.h"
 
-static struct seeds seeds = {1, 400};
+static struct seeds seeds = {1, 1000};
 
 static void explore(struct member *self __attribute__((unused)))
 {

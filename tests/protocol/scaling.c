@@ -71,6 +71,7 @@ JOB_TEST(a_large_allreduce_moves_a_few_vectors_per_rank_and_per_border, 1)
         for (size_t i = 0; i < COUNT_OF(sizes); i++) {
             struct traffic traffic = count(kind, sizes[i], CORALE_ALLREDUCE, BYTES);
             REQUIRE(traffic.fetched >= BYTES);
+            require_at_most(traffic.polled, 10 * log2(sizes[i]), "lines that one rank polls");
             require_at_most(traffic.fetched, 4 * BYTES, "bytes that one rank fetches");
             require_at_most(traffic.most_entering[LEVEL_PACKAGE], 2 * BYTES, "bytes that enter one package");
             require_at_most(traffic.most_entering[LEVEL_NUMA], 4 * BYTES, "bytes that enter one NUMA node");

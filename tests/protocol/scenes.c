@@ -14,7 +14,7 @@ static uint64_t scene;
 /* Repeating a call lets a rank that only gives run ahead until its slots are full. */
 static void play(corale_team *team)
 {
-    static const size_t scales[] = {64, 2000, 2000, 12000, 40000};
+    static const size_t scales[] = {64, 2000, 2000, 12000, 40000, 100000};
     uint64_t random = scene;
     team->spends = one_in(&random, 2);
     for (int i = 0; i < 4; i++) {

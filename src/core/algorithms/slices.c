@@ -151,7 +151,8 @@ static bool answer_in_place(const struct call *call, const struct tier *tier)
 static bool offer_down(struct call *call, const struct tier *tier, bool answered)
 {
     struct holders group = group_of(tier);
-    struct readers readers = {tree_of(call), group.first, group.count, 1, false};
+    struct readers readers = {tree_of(call), (int)(tier - tree_of(call)->tier), READERS_OF_SLICE,
+                              (int)slicing_of(call).grains, false};
     struct range slice = own_slice(call, group);
     call->at.cursor = own_slice(call, block_in(tier, tier->own)).start;
     if (answered && slice.start < slice.end)
@@ -192,9 +193,9 @@ static bool step(struct call *call)
     bool rooted = call->collective == CORALE_REDUCE;
 #define TIER (&tree->tier[at->index])
     BEGIN(call);
-    call->lends = true;
     first_segment(call, call->lane->chunk);
     do {
+        call->lends = true;
         at->piece = operand(call, at->offset, at->length);
         at->result = result_space(call);
         for (at->index = 0; at->index < tree->tiers; at->index++) {
@@ -207,6 +208,7 @@ static bool step(struct call *call)
 
         if (!rooted) {
             while (at->index-- > 0) {
+                call->lends = at->index == 0; /* a lower tier's fetch may write this tier's slice again */
                 at->more = answer_in_place(call, TIER);
                 AWAIT(call, offer_down(call, TIER, at->more));
                 AWAIT(call, fetch(call, group_of(TIER), own_slice(call, block_in(TIER, TIER->own)),
