@@ -40,6 +40,7 @@ static corale_team *form_timed(struct member *self, int note)
     uint64_t start = clock_ns(CLOCK_MONOTONIC);
     corale_team *team = member_team(self);
     note_most(self, note, clock_ns(CLOCK_MONOTONIC) - start);
+    member_meet(self);
     return team;
 }
 

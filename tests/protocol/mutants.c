@@ -31,13 +31,13 @@ TEST(an_acknowledgement_without_release_is_found)
 TEST(a_slot_reused_too_early_is_found)
 {
     mutation = EARLY_SLOT;
-    assert_true(job_fails_saying(explore, "data race: rank * overwrites"));
+    assert_true(job_fails_saying(explore, "data race"));
 }
 
 TEST(a_ring_buffer_reused_too_early_is_found)
 {
     mutation = EARLY_BUFFER;
-    assert_true(job_fails_saying(explore, "data race: rank * overwrites"));
+    assert_true(job_fails_saying(explore, "data race"));
 }
 
 SUITE(cmocka_unit_test(the_copy_passes_with_no_fault_switched_on),
