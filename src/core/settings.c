@@ -57,7 +57,7 @@ static const struct row table[] = {
      parse_tuning, NULL, 0, 0},
     {{"radix", "4", NULL, "Radix of the fan-in tree and of scans.", true},
      parse_number, &current.radix, 2, MAX_RADIX},
-    {{"fan_out", "16", NULL, "Radix of the fan-out tree.", true},
+    {{"fan_out", "8", NULL, "Radix of the fan-out tree.", true},
      parse_number, &current.fan_out, 2, MAX_RADIX},
     {{"leader_algorithm", "auto", "auto|doubling|tree|twin|halving", "How node leaders exchange data, in every "
       "collective that can go that way.", true},
