@@ -7,13 +7,11 @@
 
 #include "core/verbs.h"
 
-#define FOR_EACH_EVEN(X)                                                                                               \
-    X(CORALE_BARRIER)                                                                                                  \
-    X(CORALE_BCAST)                                                                                                    \
-    X(CORALE_REDUCE)                                                                                                   \
-    X(CORALE_ALLREDUCE)                                                                                                \
-    X(CORALE_REDUCE_SCATTER_BLOCK) X(CORALE_SCAN) X(CORALE_EXSCAN) X(CORALE_GATHER) X(CORALE_SCATTER)                  \
-        X(CORALE_ALLGATHER) X(CORALE_ALLTOALL)
+/* clang-format off */
+#define FOR_EACH_EVEN(X) \
+    X(CORALE_BARRIER) X(CORALE_BCAST) X(CORALE_REDUCE) X(CORALE_ALLREDUCE) X(CORALE_REDUCE_SCATTER_BLOCK) \
+    X(CORALE_SCAN) X(CORALE_EXSCAN) X(CORALE_GATHER) X(CORALE_SCATTER) X(CORALE_ALLGATHER) X(CORALE_ALLTOALL)
+/* clang-format on */
 
 /* A post holds one block, or one for each other rank. */
 INLINE size_t flat_block_bytes(const struct call *call, corale_collective collective)
