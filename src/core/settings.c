@@ -70,6 +70,9 @@ static const struct row table[] = {
     {{"leader_segment", "63K", NULL, "The largest segment of a call across nodes; four times this where leaders cut "
       "it further. Eight are under way at a time. The default stays within Open MPI's eager limit for TCP.", true},
      parse_number, &current.leader_segment, 1, (size_t)64 * MIB},
+    {{"leader_block", "16K", NULL, "The largest block of a gather, scatter or allgather that goes through node "
+      "leaders. Larger ones go to the host MPI, except under corale_mpi.h.", true},
+     parse_number, &current.leader_block, 0, 1024 * GIB},
     {{"topology", "", NULL, "An hwloc XML file or synthetic description to use instead of this machine's. "
       "Rank r is taken to sit on core r.", true},
      parse_topology, NULL, 0, 0},

@@ -24,6 +24,7 @@ struct settings {
     size_t leader_radix;
     size_t leader_small;
     size_t leader_segment;
+    size_t leader_block;
     size_t crowded;
     size_t kernels;
     size_t control_placement;

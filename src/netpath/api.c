@@ -14,7 +14,7 @@ static int allgather(void *context, const void *mine, void *all, size_t bytes)
 
 /* The team's communicator is a line already. */
 static const struct mpi_host host = {
-    .allgather = allgather, .progress = comm_probe, .wire = &wire_public, .wants_any_team = true};
+    .allgather = allgather, .progress = comm_probe, .wire = &wire_public, .has_no_fallback = true};
 
 static void forget(void *context)
 {

@@ -37,7 +37,7 @@ static void connect(struct lane *lane, struct lane *local, int number)
     struct pipeline *pipeline = lane->bridge_state;
     lane->local = local;
     pipeline->number = number;
-    pipeline->convoy->channel = (struct channel){span->wire, span->comm, number * WINDOW, number == BLOCKING_LANE};
+    pipeline->convoy->channel = (struct channel){span->wire, span->comm, number * WINDOW};
     span->taken[number / WORD_BITS] |= bit_of(number);
 }
 
@@ -107,6 +107,8 @@ static const struct bridge bridge = {.choose = pipeline_choose,
 static corale_status build(const struct comm *comm, const struct nodes *nodes, corale_team *node, corale_team **made)
 {
     struct tactics tactics = tactics_from_settings();
+    if (comm->host->has_no_fallback)
+        tactics.leader_block = SIZE_MAX;
     struct span *span = malloc(sizeof *span);
     corale_team *team = *made = span ? team_create_bare(comm->rank, comm->size, node->manners) : NULL;
     if (!team) {

@@ -63,7 +63,7 @@ static corale_status join_nodes(struct comm *comm, const corale_host *host, cons
         comm->team = node;
         return CORALE_OK;
     }
-    if (nodes->count < comm->size || comm->host->wants_any_team)
+    if (nodes->count < comm->size || comm->host->has_no_fallback)
         return bridge_form(comm, host, nodes, node, &comm->team);
     corale_team_free(node);
     comm->refusal = REASON_ONE_PER_NODE;

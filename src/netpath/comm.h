@@ -12,8 +12,8 @@ struct mpi_host {
     void (*progress)(void *comm);
     describe_hidden_type *hidden_type;
     const struct wire *wire;
-    bool needs_line;     /* on the communicator itself, the wire's messages could match the user's */
-    bool wants_any_team; /* even where no two ranks share a node */
+    bool needs_line;      /* on the communicator itself, the wire's messages could match the user's */
+    bool has_no_fallback; /* corale serves what it can, even where it gains nothing */
 };
 
 struct comm {

@@ -120,6 +120,18 @@ static void requests_start_in_any_order_and_outlive_the_team(void)
     free(data);
 }
 
+static void blocks_of_any_size_are_offered(void)
+{
+    corale_team *team = team_of(MPI_COMM_WORLD);
+    int64_t(*all)[COUNT] = allocate((size_t)world_size, sizeof *all);
+    fill(all[world_rank], (int64_t)world_rank * COUNT);
+    SUCCEEDS(corale_allgather(team, CORALE_IN_PLACE, all, COUNT, CORALE_INT64));
+    for (int i = 0; i < world_size * COUNT; i++)
+        CHECK(all[i / COUNT][i % COUNT] == i);
+    free(all);
+    corale_team_free(team);
+}
+
 static void bad_communicators_are_refused(void)
 {
     corale_team *team = NULL;
@@ -169,6 +181,7 @@ int main(int argc, char **argv)
         SCENARIO(shared_and_private_buffers_mix),
         SCENARIO(bf16_is_rounded_once),
         SCENARIO(requests_start_in_any_order_and_outlive_the_team),
+        SCENARIO(blocks_of_any_size_are_offered),
         SCENARIO(bad_communicators_are_refused),
         SCENARIO(only_one_node_offers_alltoall),
         SCENARIO(a_timeout_ends_the_wait_for_another_node),

@@ -38,6 +38,9 @@ jobs = [
   {'name': 'by block', 'hosts': '4+4+4+4+4+4+4+4', 'route': 'component', 'run': random_forms},
   {'name': 'with default segments', 'hosts': '2+1+2', 'route': 'component', 'run': ['large_calls_are_exact'],
    'env': {'CORALE_LEADER_SEGMENT': ''}},
+  {'name': 'leaves large blocks to the host', 'hosts': '2+1', 'route': 'component',
+   'run': ['nobody_waits_for_a_rank_that_has_left'], 'env': {'CORALE_LEADER_BLOCK': ''},
+   'served': ['-a', 'gather|scatter', '-e', 'scatter .*not offered']},
   {'name': 'with one /dev/shm full', 'hosts': '2+2', 'route': 'component', 'run': random,
    'env': {'SMALL_SHM': 'node2'}},
   {'name': 'under one host name', 'hosts': '4', 'route': 'component', 'run': random, 'served': ['-e', 'nodes: '],
@@ -48,7 +51,12 @@ jobs = [
    'run': ['sums_have_the_same_bits_whoever_is_late'], 'served': ['-n', '-e', 'served 0 of']},
 ]
 may_go_to_host = '(reduce|reduce_init|gatherv) .*not offered across nodes|no two ranks share memory|intercommunicator'
-test_env = {'BUILD': meson.project_build_root(), 'CORALE_WARMUP': '0', 'CORALE_LEADER_SEGMENT': '4K'}
+test_env = {
+  'BUILD': meson.project_build_root(),
+  'CORALE_WARMUP': '0',
+  'CORALE_LEADER_SEGMENT': '4K',
+  'CORALE_LEADER_BLOCK': '1G',
+}
 test_needs = [plugins, mpich_yield]
 
 foreach abi, mpi : mpis
@@ -79,8 +87,9 @@ foreach abi, mpi : mpis
   endforeach
 endforeach
 
-# For draw-timeline. It takes the library whole, to watch its stages.
+# For `compare` and `draw-timeline`. The second takes the library whole, to watch its stages.
 if 'openmpi' in mpis
+  executable('speed', 'speed.c', dependencies: mpi_test_deps['openmpi'])
   executable('timeline', 'timeline.c', netpath_api,
     link_with: netpaths['openmpi'],
     dependencies: [engine_dep, mpis['openmpi']],

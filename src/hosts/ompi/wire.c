@@ -50,10 +50,11 @@ static void poll_network(void)
         opal_progress_set_yield_when_idle(true);
 }
 
-static int collect(MPI_Request *requests, int count, bool blocking, struct arrival *arrivals, int *arrived)
+/* This may run in corale's own progress callback, which does nothing when it is entered again. */
+static int collect(MPI_Request *requests, int count, struct arrival *arrivals, int *arrived)
 {
     *arrived = take_complete(requests, count, arrivals);
-    if (*arrived == 0 && blocking) {
+    if (*arrived == 0) {
         poll_network();
         *arrived = take_complete(requests, count, arrivals);
     }

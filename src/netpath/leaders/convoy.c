@@ -207,7 +207,7 @@ bool convoy_advance(struct convoy *convoy)
     int count = convoy->used_berths * convoy->map->most_legs;
     struct arrival arrivals[count];
     int arrived = 0;
-    int code = convoy->channel.wire->collect(convoy->requests, count, convoy->channel.blocking, arrivals, &arrived);
+    int code = convoy->channel.wire->collect(convoy->requests, count, arrivals, &arrived);
     if (code != MPI_SUCCESS)
         fail_in_mpi(convoy, code, NULL);
     for (int i = 0; i < arrived && convoy->status == CORALE_OK; i++)

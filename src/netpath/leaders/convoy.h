@@ -18,7 +18,6 @@ struct channel {
     const struct wire *wire;
     MPI_Comm comm;
     int first_tag; /* of WINDOW */
-    bool blocking; /* see struct wire */
 };
 
 struct berth {

@@ -22,7 +22,7 @@ struct tactics tactics_from_settings(void)
 {
     const struct settings *settings = settings_get();
     return (struct tactics){(enum pattern)settings->leader_algorithm, settings->leader_small, settings->leader_segment,
-                            (int)settings->leader_radix};
+                            settings->leader_block, (int)settings->leader_radix};
 }
 
 static bool can_carry(enum pattern pattern, const struct route *route)
@@ -66,6 +66,9 @@ bool route_choose(struct route *route, const struct map *map, const struct tacti
 {
     if (!is_one_of(route->collective, VECTORS | BLOCKS) || route->element > INT_MAX ||
         (!route->commutative && !map->by_block))
+        return false;
+    /* Every byte of these must reach its rank anyway, and a leader adds copies. */
+    if (is_one_of(route->collective, BLOCKS) && route->bytes > tactics->leader_block)
         return false;
     route->pattern = can_carry(tactics->leader_algorithm, route) ? tactics->leader_algorithm
                                                                  : best_pattern(route, map, tactics->leader_small);

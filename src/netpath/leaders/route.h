@@ -13,6 +13,7 @@ struct tactics {
     enum pattern leader_algorithm;
     size_t leader_small;
     size_t leader_segment;
+    size_t leader_block;
     int leader_radix;
 };
 

@@ -10,9 +10,8 @@ static int receive(void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_
     return PMPI_Irecv(data, bytes, MPI_BYTE, rank, tag, comm, request);
 }
 
-static int collect(MPI_Request *requests, int count, bool blocking, struct arrival *arrivals, int *arrived)
+static int collect(MPI_Request *requests, int count, struct arrival *arrivals, int *arrived)
 {
-    (void)blocking;
     int indices[count];
     MPI_Status statuses[count];
     int error_class = MPI_SUCCESS;

@@ -16,9 +16,8 @@ struct wire {
     /* Tags are below WIRE_TAGS. */
     int (*send)(const void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request);
     int (*receive)(void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request);
-    /* Lists the requests that have ended, and sets them to MPI_REQUEST_NULL. Unless `blocking`, the host's
-     * progress engine may be the caller. */
-    int (*collect)(MPI_Request *requests, int count, bool blocking, struct arrival *arrivals, int *arrived);
+    /* Lists the requests that have ended, and sets them to MPI_REQUEST_NULL. It drives the host. */
+    int (*collect)(MPI_Request *requests, int count, struct arrival *arrivals, int *arrived);
     /* Gives up a request. A receive is cancelled if it still can be. */
     void (*drop)(MPI_Request *request, bool receives);
 };

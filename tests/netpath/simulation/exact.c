@@ -87,7 +87,7 @@ static void check_pattern(struct leader leader, enum pattern pattern, size_t wor
 {
     static const corale_collective collectives[] = {CORALE_BCAST,  CORALE_REDUCE,  CORALE_ALLREDUCE,
                                                     CORALE_GATHER, CORALE_SCATTER, CORALE_ALLGATHER};
-    struct tactics tactics = {pattern, 4 * WORD, SEGMENT_WORDS * WORD};
+    struct tactics tactics = {pattern, 4 * WORD, SEGMENT_WORDS * WORD, WORD};
     for (size_t i = 0; i < COUNT_OF(collectives); i++) {
         bool blocks = is_one_of(collectives[i], BLOCKWISE);
         struct route route = {.collective = collectives[i],
