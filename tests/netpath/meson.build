@@ -89,7 +89,7 @@ endforeach
 
 # For `compare` and `draw-timeline`. The second takes the library whole, to watch its stages.
 if 'openmpi' in mpis
-  executable('speed', 'speed.c', dependencies: mpi_test_deps['openmpi'])
+  executable('speed', 'speed.c', dependencies: mpi_test_deps['openmpi'], override_options: ['optimization=3'])
   executable('timeline', 'timeline.c', netpath_api,
     link_with: netpaths['openmpi'],
     dependencies: [engine_dep, mpis['openmpi']],
