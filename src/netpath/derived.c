@@ -198,6 +198,18 @@ static void remember(MPI_Datatype handle, const corale_type *type)
     pthread_mutex_unlock(&lock);
 }
 
+/* Keeping a type costs more than building a plain vector many times over, and some programs make a vector for
+ * each call. So only one use in so many of a handle keeps it. The count is a hint: races do no harm. */
+static bool is_worth_keeping(MPI_Datatype handle)
+{
+    enum { USES = 32 };
+    static _Atomic unsigned uses[NAMED_SLOTS];
+    _Atomic unsigned *counter = &uses[handle_hash((uintptr_t)handle)];
+    unsigned count = atomic_load_explicit(counter, memory_order_relaxed) + 1;
+    atomic_store_explicit(counter, count, memory_order_relaxed);
+    return count % USES == 0;
+}
+
 corale_status derived_translate(MPI_Datatype handle, describe_hidden_type *hidden, corale_type *storage,
                                 const corale_type **type)
 {
@@ -209,7 +221,7 @@ corale_status derived_translate(MPI_Datatype handle, describe_hidden_type *hidde
     corale_status status = hidden ? hidden(handle, &described) : CORALE_OK;
     if ((*type = described) || status != CORALE_OK)
         return status;
-    status = rebuild(handle, storage, type);
+    status = rebuild(handle, is_worth_keeping(handle) ? NULL : storage, type);
     if (status == CORALE_OK && *type != storage)
         remember(handle, *type);
     return status;

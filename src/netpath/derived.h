@@ -7,7 +7,7 @@
  * It leaves *type NULL for any other. */
 typedef corale_status describe_hidden_type(MPI_Datatype handle, corale_type **type);
 
-/* The caller releases *type. A plain vector is built in `storage`, if that is given, without allocating;
- * anything else is kept with the MPI type, and built once. `hidden` may be NULL. */
+/* The caller releases *type. A plain vector that is new is built in `storage`, if that is given, without
+ * allocating; anything else is kept with the MPI type, and built once. `hidden` may be NULL. */
 corale_status derived_translate(MPI_Datatype handle, describe_hidden_type *hidden, corale_type *storage,
                                 const corale_type **type);

@@ -14,9 +14,13 @@ bool operands_take_derived(struct operands *operands, const struct comm *comm, M
 {
     if (handle == MPI_DATATYPE_NULL || !handle)
         return false;
-    operands->status = derived_translate(handle, comm->host->hidden_type, storage, type);
+    if (operands->latest == handle)
+        type_retain(*type = operands->latest_type);
+    else
+        operands->status = derived_translate(handle, comm->host->hidden_type, storage, type);
+    operands->latest = handle;
     if (operands->status == CORALE_OK)
-        operands->held[operands->held_count++] = *type;
+        operands->latest_type = operands->held[operands->held_count++] = *type;
     return operands->status == CORALE_OK;
 }
 

@@ -14,6 +14,8 @@ struct operands {
     MPI_Op op; /* these two for a user op */
     MPI_Datatype op_type;
     corale_status status;
+    MPI_Datatype latest; /* both sides often have the same derived type */
+    const corale_type *latest_type;
     size_t held_count;
     const corale_type **held; /* room for operands_room() */
     corale_type storage[2];
@@ -123,6 +125,7 @@ INLINE int admit(struct comm *comm, const struct mpi_args *args, enum form form,
     const corale_collective collective = args->collective;
     operands->held_count = 0;
     operands->status = CORALE_OK;
+    operands->latest = MPI_DATATYPE_NULL;
     if (UNLIKELY(comm->in_host))
         return TO_HOST;
     if (UNLIKELY(comm->refusal == REASON_NEW))

@@ -83,11 +83,20 @@ INLINE void publish(struct call *call, uint64_t step, struct readers readers)
     publish_part(call, step, call->lane->bytes, readers);
 }
 
+/* A reader cannot spend lent lines (see copy.h). While a vector fits its owner's cache, that costs a bcast or an
+ * allreduce more than the staging copy does. */
+INLINE bool staging_is_faster(const struct call *call)
+{
+    size_t limit = call->collective == CORALE_BCAST ? 2 * MIB : call->collective == CORALE_ALLREDUCE ? MIB : 0;
+    return call->bytes < limit && call->lane->team->spends;
+}
+
 /* Lending saves a copy, but holds the call until the readers have released the post. */
 INLINE bool can_lend(const struct call *call, const void *data, size_t bytes)
 {
     const corale_team *team = call->lane->team;
-    return bytes >= (size_t)4 * KIB && call->lends && (uintptr_t)data - (uintptr_t)team->arena < team->arena_span;
+    return bytes >= (size_t)4 * KIB && call->lends && (uintptr_t)data - (uintptr_t)team->arena < team->arena_span &&
+           !staging_is_faster(call);
 }
 
 /* Like claim, for a payload that already lies in a shared buffer. */
