@@ -57,6 +57,27 @@ static bool has_done_its_part(const struct lane *lane, int rank)
     return !sequence_before(mailbox_released(lane->links[rank].box), lane->end);
 }
 
+static bool has_died(const struct lane *lane, int rank)
+{
+    const struct peer *peer = lane->links[rank].peer;
+    return peer && !process_lives(peer->address.owner);
+}
+
+/* A member may have left because of a death that it learnt of elsewhere, such as while the team was forming.
+ * The dead rank is then the one to name. */
+static bool report_loss(struct lane *lane, int rank, bool left, const char *call)
+{
+    for (int other = 0; left && other < lane->size; other++) {
+        const struct link *link = &lane->links[other];
+        if (has_died(lane, other) && link->box->lease == link->lease && !has_done_its_part(lane, other)) {
+            rank = other;
+            left = false;
+        }
+    }
+    return give_up(lane, FAIL(CORALE_ERR_PEER_LOST, "rank %d %s before it finished %s", lane->team->names[rank],
+                              left ? "left the team" : "died", call));
+}
+
 /* False if the member will never do its part. What says so is read before its releases are, since it may
  * finish, and even exit, in between. */
 static bool examine(struct lane *lane, int rank, bool check_life, const char *call)
@@ -65,7 +86,7 @@ static bool examine(struct lane *lane, int rank, bool check_life, const char *ca
     const struct mailbox *standing = lane->team->blocking->links[rank].box;
     const struct notice *notice = &link->box->notice;
     int name = lane->team->names[rank];
-    bool dead = check_life && link->peer && !process_lives(link->peer->address.owner);
+    bool dead = check_life && has_died(lane, rank);
     bool left = link->box->lease != link->lease;
     int fault = standing->fault;
 
@@ -80,8 +101,7 @@ static bool examine(struct lane *lane, int rank, bool check_life, const char *ca
     if (fault != CORALE_OK)
         return give_up(lane, FAIL((corale_status)fault, "%.*s", ERROR_TEXT_BYTES - 1, standing->fault_text));
     if (dead || left)
-        return give_up(lane, FAIL(CORALE_ERR_PEER_LOST, "rank %d %s before it finished %s", name,
-                                  left ? "left the team" : "died", call));
+        return report_loss(lane, rank, left, call);
     if (notice->sequence != lane->end)
         return true;
     uint64_t signature = notice->signature;

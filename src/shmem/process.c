@@ -40,9 +40,10 @@ struct status_line {
 static bool read_status(int pid, struct status_line *line)
 {
     enum { STATE = 3, THREADS = 20, START_TIME = 22 }; /* field numbers in proc(5) */
-    char path[32];
+    char path[48];
     char text[1024];
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    /* qemu-user makes up the caller's own /proc/PID/stat, with a start time that no other process sees. */
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, pid);
     /* The command name may hold blanks and brackets. */
     const char *at = read_text(path, text, sizeof text) ? strrchr(text, ')') : NULL;
     for (int field = STATE; at && (at = strchr(at, ' ')); field++) {
