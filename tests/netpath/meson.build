@@ -1,4 +1,5 @@
 cluster = find_program('cluster')
+mpich_parting = shared_module('parting', 'parting.c')
 subdir('simulation')
 
 # Scenarios of across.c.
@@ -57,7 +58,7 @@ test_env = {
   'CORALE_LEADER_SEGMENT': '4K',
   'CORALE_LEADER_BLOCK': '1G',
 }
-test_needs = [plugins, mpich_yield]
+test_needs = [plugins, mpich_yield, mpich_parting]
 
 foreach abi, mpi : mpis
   across = executable('across-' + abi, 'across.c', dependencies: mpi_test_deps[abi])
@@ -80,7 +81,7 @@ foreach abi, mpi : mpis
     test('corale_mpi.h under @0@ on @1@'.format(abi, hosts), isolate,
       args: [cluster.full_path(), hosts, abi, linked.full_path()],
       env: {'BUILD': meson.project_build_root()},
-      depends: [mpich_yield, linked],
+      depends: [mpich_yield, mpich_parting, linked],
       suite: 'netpath',
       timeout: 330,
     )
