@@ -1,6 +1,6 @@
 #include "issue.h"
 
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define INIT(Name) MPI_##Name##_init
 #else
 #include <mpi-ext.h>
