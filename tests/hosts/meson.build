@@ -5,6 +5,7 @@ mpich_yield = shared_module('yield', 'yield.c')
 hosts_sanitized = get_option('b_sanitize') != 'none'
 hosts_env = {
   'BUILD': meson.project_build_root(),
+  'MPIRUN': '',
   'CORALE_WARMUP': '0',
   'TIME_LIMIT': '110',
   'OMPI_MCA_mpi_yield_when_idle': '1', # other tests run meanwhile
@@ -42,7 +43,8 @@ foreach abi, mpi : mpis
   declined = ['-n', '-a', 'declined']
   apart = ['-n', '-a', 'no two ranks share memory']
   on_rank_1 = ['sh', '-c', '[ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" != 1 ] || export "$0"; exec "$@"']
-  as_user = ['unshare', '--map-user=1000', '--map-group=1000']
+  # Skips where user namespaces are forbidden, as under chroot.
+  as_user = ['sh', '-c', '$0 true || exit 77; exec $0 "$@"', 'unshare --map-user=1000 --map-group=1000']
   # Transports that still work where the hosts' own shared memory fails.
   aside = {'OMPI_MCA_btl': 'self,tcp', 'OMPI_MCA_btl_tcp_if_include': 'lo', 'UCX_TLS': 'self,sysv'}
   cases = {

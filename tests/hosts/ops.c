@@ -114,6 +114,13 @@ static void check_pair(const struct type *type, enum op op)
     }
 }
 
+/* A host lacks an optional type by a null handle, or by one of size 0. */
+static bool host_has(const struct type *type)
+{
+    int size = 0;
+    return type->handle != MPI_DATATYPE_NULL && MPI_Type_size(type->handle, &size) == MPI_SUCCESS && size > 0;
+}
+
 static void every_op_works_on_every_scalar(void)
 {
     enum { C_INTEGER = ORDERED | LOGICAL | BITWISE, INTEGER = ORDERED | BITWISE };
@@ -142,7 +149,7 @@ static void every_op_works_on_every_scalar(void)
     };
     /* clang-format on */
     for (const struct type *type = types; type < types + COUNT_OF(types); type++)
-        for (enum op op = 0; op < OPS && type->handle != MPI_DATATYPE_NULL; op++)
+        for (enum op op = 0; op < OPS && host_has(type); op++)
             if (type->ops >> op & 1)
                 check_pair(type, op);
 }
