@@ -112,9 +112,8 @@ static const char *take_preload(struct route *route)
     if (open_mpi && !mpi->library)
         return "there is no libmpi.so.40 beside the launcher: name your program with --mpi";
     add_preload(route, route->plugin);
-    /* That preload needs a libmpi.so.40. In Python or Fortran it asks first, and would get the one that it was built
-     * with. */
-    if (open_mpi && !is_our_open_mpi(mpi))
+    /* That preload needs a libmpi.so.40. In Python or Fortran it asks first, and might get another Open MPI's. */
+    if (open_mpi)
         add_preload(route, mpi->library);
     return NULL;
 }
