@@ -1,7 +1,7 @@
 engine_deps = [
   dependency('hwloc', version: '>= 2.1', include_type: 'system'),
   dependency('numa', include_type: 'system'),
-  dependency('liburcu-bp', include_type: 'system'),
+  dependency('liburcu', include_type: 'system').partial_dependency(compile_args: true, includes: true), # its lists
   dependency('threads'),
 ]
 
@@ -85,7 +85,7 @@ engine = static_library('corale-engine', engine_sources,
 )
 engine_dep = declare_dependency(link_with: engine, dependencies: engine_deps, include_directories: private_headers)
 
-# liburcu's threads and the fork handlers refer to the code, so it is never unloaded.
+# Arenas and their tables serve the whole process, across MPI's sessions, so the code is never unloaded.
 resident = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
 
 libcorale = shared_library('corale',

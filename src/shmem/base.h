@@ -9,7 +9,11 @@
 #include <stdint.h>
 #include <time.h>
 
+#ifdef CORALE_SANITIZED /* instrumenting every inlined copy takes the compiler minutes */
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #define COLD __attribute__((cold, noinline))
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)

@@ -1,3 +1,9 @@
+/* Every new team looks up all its members, and nearly always finds them, so readers walk the table without a lock.
+ *
+ * Entries are reused but never unlinked, which needs liburcu's lists and no grace periods. None of its flavours would
+ * do: loading `bp` into a threaded process takes 20 ms, and the others need every thread registered. */
+#define URCU_INLINE_SMALL_FUNCTIONS
+
 #include "shmem/peers.h"
 
 #include "shmem/error.h"
@@ -5,31 +11,21 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <urcu/rculist.h>
-#include <urcu/urcu-bp.h>
 
-enum { BUCKETS = 256, FIRST_SWEEP = 8 };
+enum { BUCKETS = 256, FIRST_SWEEP = 8, VACANT = -1 };
 
-/* Every new team looks up all its members, and nearly always finds them: readers take no lock. */
 static struct cds_list_head table[BUCKETS];
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic size_t entries;
+static _Atomic size_t mapped;
 static _Atomic size_t next_sweep = FIRST_SWEEP;
 
-static void before_fork(void)
+static void take_lock(void)
 {
     pthread_mutex_lock(&writers);
-    urcu_bp_before_fork();
 }
 
-static void after_fork_in_parent(void)
+static void drop_lock(void)
 {
-    urcu_bp_after_fork_parent();
-    pthread_mutex_unlock(&writers);
-}
-
-static void after_fork_in_child(void)
-{
-    urcu_bp_after_fork_child();
     pthread_mutex_unlock(&writers);
 }
 
@@ -37,43 +33,55 @@ __attribute__((constructor(103))) static void set_up(void)
 {
     for (size_t i = 0; i < BUCKETS; i++)
         CDS_INIT_LIST_HEAD(&table[i]);
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(take_lock, drop_lock, drop_lock);
 }
 
-static bool add_user(struct peer *peer)
+/* An entry cannot change hands while it has a user, so the nonce is checked again once it has one. */
+static bool use_if(struct peer *peer, uint64_t nonce)
 {
-    int users = atomic_load(&peer->users);
-    while (users >= 0 && !atomic_compare_exchange_weak(&peer->users, &users, users + 1)) {
+    int users = peer->nonce == nonce ? peer->users : VACANT;
+    while (users != VACANT && !atomic_compare_exchange_weak(&peer->users, &users, users + 1)) {
     }
-    return users >= 0;
+    if (users == VACANT)
+        return false;
+    if (peer->nonce == nonce)
+        return true;
+    peer_release(peer);
+    return false;
 }
 
 static struct peer *find(uint64_t nonce)
 {
-    struct peer *found = NULL;
     struct peer *peer = NULL;
-    urcu_bp_read_lock();
     cds_list_for_each_entry_rcu (peer, &table[nonce % BUCKETS], link)
-        if (!found && peer->address.nonce == nonce && add_user(peer))
-            found = peer;
-    urcu_bp_read_unlock();
-    return found;
+        if (use_if(peer, nonce))
+            return peer;
+    return NULL;
+}
+
+static struct peer *vacant_entry(struct cds_list_head *bucket)
+{
+    struct peer *peer = NULL;
+    cds_list_for_each_entry_rcu (peer, bucket, link)
+        if (peer->users == VACANT)
+            return peer;
+    if ((peer = calloc(1, sizeof *peer))) {
+        peer->users = VACANT;
+        cds_list_add_rcu(&peer->link, bucket);
+    }
+    return peer;
 }
 
 static corale_status attach(const struct segment_address *address, struct peer **attached)
 {
-    struct peer *peer = malloc(sizeof *peer);
-    if (!peer)
-        return FAIL(CORALE_ERR_RESOURCE, "out of memory");
-    corale_status status = segment_attach(address, &peer->base);
-    if (status != CORALE_OK) {
-        free(peer);
+    struct peer *peer = vacant_entry(&table[address->nonce % BUCKETS]);
+    corale_status status = peer ? segment_attach(address, &peer->base) : FAIL(CORALE_ERR_RESOURCE, "out of memory");
+    if (status != CORALE_OK)
         return status;
-    }
     peer->address = *address;
-    atomic_init(&peer->users, 1);
-    cds_list_add_rcu(&peer->link, &table[address->nonce % BUCKETS]);
-    entries++;
+    peer->nonce = address->nonce;
+    peer->users = 1;
+    mapped++;
     *attached = peer;
     return CORALE_OK;
 }
@@ -82,9 +90,9 @@ corale_status peer_acquire(const struct segment_address *address, struct peer **
 {
     if ((*peer = find(address->nonce)))
         return CORALE_OK;
-    pthread_mutex_lock(&writers);
+    take_lock();
     corale_status status = (*peer = find(address->nonce)) ? CORALE_OK : attach(address, peer);
-    pthread_mutex_unlock(&writers);
+    drop_lock();
     return status;
 }
 
@@ -95,24 +103,20 @@ void peer_release(struct peer *peer)
 
 void peers_sweep(void)
 {
-    if (entries < next_sweep)
+    if (mapped < next_sweep)
         return;
-    pthread_mutex_lock(&writers);
+    take_lock();
     for (size_t i = 0; i < BUCKETS; i++) {
         struct peer *peer = NULL;
-        struct peer *next = NULL;
-        cds_list_for_each_entry_safe (peer, next, &table[i], link) {
+        cds_list_for_each_entry_rcu (peer, &table[i], link) {
             int unused = 0;
-            if (peer->users != 0 || process_lives(peer->address.owner) ||
-                !atomic_compare_exchange_strong(&peer->users, &unused, -1))
-                continue;
-            cds_list_del_rcu(&peer->link);
-            urcu_bp_synchronize_rcu();
-            segment_detach(&peer->address, peer->base);
-            free(peer);
-            entries--;
+            if (peer->users == 0 && !process_lives(peer->address.owner) &&
+                atomic_compare_exchange_strong(&peer->users, &unused, VACANT)) {
+                segment_detach(&peer->address, peer->base);
+                mapped--;
+            }
         }
     }
-    next_sweep = max_size(2 * entries, FIRST_SWEEP);
-    pthread_mutex_unlock(&writers);
+    next_sweep = max_size(2 * mapped, FIRST_SWEEP);
+    drop_lock();
 }

@@ -8,7 +8,8 @@
 struct peer {
     char *base;
     struct segment_address address;
-    _Atomic int users; /* negative once it is being unmapped */
+    _Atomic uint64_t nonce; /* the address's, for readers that are not users yet */
+    _Atomic int users;      /* negative while the entry is vacant */
     struct cds_list_head link;
 };
 

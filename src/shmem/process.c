@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_CPUS = 8192 };
@@ -106,9 +107,11 @@ struct identity process_identity(void)
 struct affinity process_affinity(void)
 {
     cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
-    if (sched_getaffinity(0, sizeof mask, mask) != 0)
+    /* Unlike the C library's wrapper, the system call says how much of the mask the kernel uses. */
+    long bytes = syscall(SYS_sched_getaffinity, 0, sizeof mask, mask);
+    if (bytes <= 0)
         return (struct affinity){0, MAX_CPUS};
-    return (struct affinity){hash_bytes(0, mask, sizeof mask), CPU_COUNT_S(sizeof mask, mask)};
+    return (struct affinity){hash_bytes(0, mask, (size_t)bytes), CPU_COUNT_S((size_t)bytes, mask)};
 }
 
 /* Version 2 has "QUOTA PERIOD" in one file, version 1 a file for each. No limit reads as 0 or less. */
