@@ -144,6 +144,16 @@ static corale_status connect_lane(corale_team *team, struct lane *lane)
     return status;
 }
 
+/* A rank that has no lane takes part too, so that all fail alike. */
+static corale_status agree_on_lane(corale_team *team, struct lane *lane)
+{
+    if (team->bridge)
+        return team->bridge->open_lane(team, lane);
+    if (team->blocking->box)
+        return connect_lane(team, lane);
+    return lane ? CORALE_OK : FAIL(CORALE_ERR_RESOURCE, "out of memory");
+}
+
 corale_status team_open_lane(corale_team *team, struct lane **lane)
 {
     bool shares = team->blocking->box != NULL;
@@ -154,10 +164,7 @@ corale_status team_open_lane(corale_team *team, struct lane **lane)
         control = NULL;
     }
     *lane = control || !shares ? lane_create(team, control, lane_new_lease()) : NULL;
-    corale_status status = shares         ? connect_lane(team, *lane)
-                           : !*lane       ? FAIL(CORALE_ERR_RESOURCE, "out of memory")
-                           : team->bridge ? team->bridge->open_lane(*lane)
-                                          : CORALE_OK;
+    corale_status status = agree_on_lane(team, *lane);
     if (status == CORALE_OK)
         team_retain(team);
     else
@@ -167,8 +174,7 @@ corale_status team_open_lane(corale_team *team, struct lane **lane)
 
 void team_decline_lane(corale_team *team)
 {
-    if (team->blocking->box)
-        connect_lane(team, NULL);
+    agree_on_lane(team, NULL);
 }
 
 void team_close_lane(struct lane *lane)

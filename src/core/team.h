@@ -11,8 +11,8 @@
 struct bridge {
     /* NULL if the call is not offered, which every rank must find alike. */
     const struct algorithm *(*choose)(const corale_team *team, const struct call *call);
-    /* Collective and blocking: readies a persistent lane, whose `local` it sets. */
-    corale_status (*open_lane)(struct lane *lane);
+    /* Collective and blocking: readies a persistent lane, whose `local` it sets. Fails on all if one is NULL. */
+    corale_status (*open_lane)(corale_team *team, struct lane *lane);
     /* A call has ended because the team broke: gives up the lane's messages. It may come more than once. */
     void (*abandon)(struct lane *lane);
     /* For every lane, then for the team. They must not communicate. */

@@ -60,18 +60,18 @@ static corale_status agree_on_number(corale_team *team, bool ready, int *number)
                       LANE_NUMBERS - 2);
 }
 
-static corale_status open_lane(struct lane *lane)
+static corale_status open_lane(corale_team *team, struct lane *lane)
 {
-    const struct span *span = lane->team->bridge_state;
+    const struct span *span = team->bridge_state;
     struct lane *local = NULL;
     int number = 0;
     bool has_local = team_open_lane(span->node, &local) == CORALE_OK;
-    corale_status status = agree_on_number(lane->team, has_local && equip(lane), &number);
-    if (status == CORALE_OK) {
+    corale_status status = agree_on_number(team, has_local && lane && equip(lane), &number);
+    if (status == CORALE_OK && lane) {
         connect(lane, local, number);
         return CORALE_OK;
     }
-    pipeline_free(lane->bridge_state);
+    pipeline_free(lane ? lane->bridge_state : NULL);
     if (has_local)
         team_close_lane(local);
     return status;

@@ -109,21 +109,33 @@ int comm_set_up(struct comm *comm)
     static _Atomic bool has_warned;
     corale_status status = comm_form_team(comm);
     if (status == CORALE_ERR_SETTING || status == CORALE_ERR_HOST || status == CORALE_ERR_PEER_LOST)
-        return mpi_error_from(status);
+        return mpi_error_from(comm->handle, status);
     bool tells = status == CORALE_ERR_MISMATCH ? comm->rank == 0 : report_is_on && comm->refusal == REASON_NO_TEAM;
     if (tells && !atomic_exchange(&has_warned, true))
         fprintf(stderr, "corale: leaving a communicator to the host MPI: %s\n", corale_error());
     return MPI_SUCCESS;
 }
 
+/* Open MPI's fatal handler sends the string through the launcher, which often loses it as the job ends. */
+static void print_if_fatal(MPI_Comm handle, const char *text)
+{
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    if (PMPI_Comm_get_errhandler(handle, &handler) != MPI_SUCCESS)
+        return;
+    if (handler == MPI_ERRORS_ARE_FATAL)
+        fprintf(stderr, "%s\n", text);
+    PMPI_Errhandler_free(&handler);
+}
+
 /* Codes cannot be freed, so there is one for each status, and its string is the latest message. */
-int mpi_error_from(corale_status status)
+int mpi_error_from(MPI_Comm handle, corale_status status)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static int codes[CORALE_ERR_UNSUPPORTED + 1];
     int error_class = status == CORALE_ERR_RESOURCE ? MPI_ERR_NO_MEM : MPI_ERR_OTHER;
     char text[MPI_MAX_ERROR_STRING];
     snprintf(text, sizeof text, "corale: %s", corale_error());
+    print_if_fatal(handle, text);
     pthread_mutex_lock(&lock);
 #ifdef MPICH /* MPICH 4.0 finds the string of an added code only if its class was added too */
     if (!codes[status])

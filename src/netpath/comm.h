@@ -39,7 +39,7 @@ corale_status comm_form_team(struct comm *comm);
 int comm_set_up(struct comm *comm);
 
 /* An MPI error code whose string is this thread's corale_error(). */
-int mpi_error_from(corale_status status);
+int mpi_error_from(MPI_Comm handle, corale_status status);
 
 /* The host's progress, for a caller that has only MPI's public interface. */
 void comm_probe(void *comm);

@@ -60,5 +60,5 @@ int comm_fail(struct comm *comm, corale_status status)
 {
     if (comm->team)
         team_fail(comm->team->blocking->local->team, status);
-    return mpi_error_from(status);
+    return mpi_error_from(comm->handle, status);
 }

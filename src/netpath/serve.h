@@ -169,7 +169,7 @@ INLINE int serve_blocking(struct comm *comm, const struct mpi_args *args)
         if (LIKELY(status == CORALE_OK))
             report_served(&call, FORM_BLOCKING);
         else
-            code = mpi_error_from(status);
+            code = mpi_error_from(comm->handle, status);
     }
     operands_release(&operands);
     return code;
@@ -187,7 +187,7 @@ INLINE int serve_brief(const struct comm *comm, const struct mpi_args *args)
         !call_measure_sizes(&call, collective, comm->rank, comm->size) || !call_is_brief(&call, collective, team))
         return NOT_BRIEF;
     if (UNLIKELY(!call_run_brief(&call, collective, team)))
-        return mpi_error_from(team_failure(team));
+        return mpi_error_from(comm->handle, team_failure(team));
     if (UNLIKELY(report_is_on))
         report_count(collective, FORM_BLOCKING, call.bytes, algorithm_flat.name, REASON_NONE);
     return MPI_SUCCESS;

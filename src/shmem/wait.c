@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,18 +29,29 @@ static void nap(bell_t *bell, uint64_t length)
     syscall(SYS_futex, bell ? bell : &silent, FUTEX_WAIT, 1, &limit);
 }
 
-/* No host says whether its progress did anything, but copying a fragment takes longer than finding nothing
- * to do. */
-static bool host_is_working(struct waiter *waiter, const struct manners *manners, uint64_t *now)
+static bool progress_is_slow(struct waiter *waiter, const struct manners *manners, uint64_t *now)
 {
-    if (!manners->progress)
-        return false;
     uint64_t start = *now;
     manners->progress(manners->context);
     uint64_t took = (*now = clock_ns(CLOCK_MONOTONIC)) - start;
     if (!waiter->idle_progress || took < waiter->idle_progress)
         waiter->idle_progress = took;
     return took > 2 * waiter->idle_progress + HOST_WORK;
+}
+
+/* No host says whether its progress did anything, but copying a fragment takes longer than finding nothing to do.
+ * So does losing the CPU, or running in caches gone cold, so a call that may have must be slow a second time. */
+static bool host_is_working(struct waiter *waiter, const struct manners *manners, uint64_t *now)
+{
+    for (int tries = 0; tries < 2 && manners->progress && progress_is_slow(waiter, manners, now); tries++) {
+        struct rusage usage;
+        long earlier = waiter->switches;
+        getrusage(RUSAGE_THREAD, &usage);
+        if ((waiter->switches = usage.ru_nvcsw + usage.ru_nivcsw) == earlier)
+            return true;
+        *now = clock_ns(CLOCK_MONOTONIC);
+    }
+    return false;
 }
 
 /* A rank cannot know of other jobs on its CPU, so it yields now and then to find out. */
@@ -54,10 +66,10 @@ void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *b
 {
     if (waiter->armed) {
         waiter->armed = false;
-        /* Many sleepers on a CPU would use it up by waking. With a bell they lose little by waking less. */
+        /* With a bell, little is lost by waking less often; and many sleepers would use up a crowded CPU. */
         uint64_t asleep = clock_ns(CLOCK_MONOTONIC) - waiter->sleep_at;
-        bool relaxed = bell && manners->crowding != CROWDING_NONE;
-        nap(bell, relaxed ? min_size(NAP + asleep / 8, LONGEST_NAP) : NAP);
+        uint64_t longest = manners->crowding == CROWDING_NONE ? 2 * NAP : LONGEST_NAP;
+        nap(bell, bell ? min_size(NAP + asleep / 8, longest) : NAP);
         if (manners->progress) /* untimed, as it runs in cold caches */
             manners->progress(manners->context);
     }

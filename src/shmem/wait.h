@@ -35,6 +35,7 @@ struct waiter {
     unsigned moves; /* for the caller: how far the work had come when the wait began */
     bool armed;
     bool restless; /* the host has work to do */
+    long switches; /* of context, when last counted */
     uint64_t yield_at;
     uint64_t sleep_at;
     uint64_t idle_progress; /* the shortest that the host's progress has taken */

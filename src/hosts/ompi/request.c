@@ -10,7 +10,8 @@ static void completed(struct corale_request *core, corale_status status)
     ompi_request_t *request = (ompi_request_t *)((char *)core - offsetof(corale_request_t, core));
     if (status == CORALE_OK)
         report_served(&core->call, request->req_persistent ? FORM_PERSISTENT : FORM_NONBLOCKING);
-    request->req_status.MPI_ERROR = status == CORALE_OK ? MPI_SUCCESS : mpi_error_from(status);
+    request->req_status.MPI_ERROR =
+        status == CORALE_OK ? MPI_SUCCESS : mpi_error_from(request->req_mpi_object.comm, status);
     ompi_request_complete(request, true);
 }
 
@@ -101,7 +102,7 @@ static int open_own_lane(corale_request_t *request, const struct comm *comm)
     if (status == CORALE_OK)
         return MPI_SUCCESS;
     if (lane_is_broken(comm->team->blocking))
-        return mpi_error_from(status);
+        return mpi_error_from(comm->handle, status);
     report_declined(request->core.call.collective, FORM_PERSISTENT, REASON_NO_LANE);
     return TO_HOST;
 }
