@@ -44,7 +44,7 @@ struct waiter {
 /* Call after a failed poll. True: poll again at once. False: do other work, then waiter_rest. */
 INLINE bool waiter_spin(struct waiter *waiter, const struct manners *manners)
 {
-    enum { EAGER_POLLS = 256, POLLS_PER_REST = 64, YIELDS_PER_REST = 16 };
+    enum { EAGER_POLLS = 256, POLLS_PER_REST = 64, YIELDS_PER_REST = 32 };
     if (waiter->armed || waiter->restless || manners->crowding == CROWDING_QUOTA)
         return false;
     waiter->polls++;

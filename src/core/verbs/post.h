@@ -113,8 +113,7 @@ INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
 /* Lines that several ranks read cannot be spent. Where that matters, streaming stores avoid the slow ones. */
 INLINE void fill(const struct call *call, char *payload, const char *data, size_t bytes, struct readers readers)
 {
-    const corale_team *team = call->lane->team;
-    if (bytes >= (size_t)8 * KIB && !readers.apart && team->spends && team->manners.crowding == CROWDING_NONE)
+    if (bytes >= (size_t)8 * KIB && !readers.apart && call->lane->team->spends)
         copy_past_cache(payload, data, bytes, false);
     else
         copy_bytes(payload, data, bytes);
