@@ -213,14 +213,14 @@ static bool is_worth_keeping(MPI_Datatype handle)
 corale_status derived_translate(MPI_Datatype handle, describe_hidden_type *hidden, corale_type *storage,
                                 const corale_type **type)
 {
+    corale_type *described = NULL;
+    corale_status status = hidden ? hidden(handle, storage, &described) : CORALE_OK;
+    if ((*type = described) || status != CORALE_OK)
+        return status;
     if ((*type = recall(handle))) {
         type_retain(*type);
         return CORALE_OK;
     }
-    corale_type *described = NULL;
-    corale_status status = hidden ? hidden(handle, &described) : CORALE_OK;
-    if ((*type = described) || status != CORALE_OK)
-        return status;
     status = rebuild(handle, is_worth_keeping(handle) ? NULL : storage, type);
     if (status == CORALE_OK && *type != storage)
         remember(handle, *type);

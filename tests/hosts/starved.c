@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,6 +68,9 @@ static bool survive_failure_of(int allocation)
 static void any_allocation_may_fail(void)
 {
     long before = 0;
+    /* Or the heap shrinks and grows by more than a leak would add. */
+    mallopt(M_TRIM_THRESHOLD, 256 * MIB);
+    mallopt(M_MMAP_THRESHOLD, 16 * MIB);
     for (int pass = 0; pass < 6; pass++) {
         int allocation = 1;
         while (survive_failure_of(allocation))

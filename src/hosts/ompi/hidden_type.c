@@ -1,12 +1,20 @@
 /* Open MPI's own components make datatypes without recording the constructor's arguments. Its convertor
- * lists their runs of bytes instead. */
+ * lists their runs of bytes instead. It also knows which types are one run. */
 #include "hosts/ompi/module.h"
 
 #include <stdlib.h>
 
-corale_status hidden_type_describe(MPI_Datatype handle, corale_type **type)
+corale_status hidden_type_describe(MPI_Datatype handle, corale_type *storage, corale_type **type)
 {
     enum { BATCH = 64 };
+    const opal_datatype_t *layout = &handle->super;
+    /* Some programs make such a type for every call. */
+    if (storage && layout->size && (layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&
+        type_init(storage, &(corale_field){CORALE_BYTE, layout->size, layout->true_lb, 1, 0},
+                  layout->ub - layout->lb)) {
+        *type = storage;
+        return CORALE_OK;
+    }
     if (handle->args || ompi_datatype_is_predefined(handle))
         return CORALE_OK;
     opal_convertor_t convertor;
