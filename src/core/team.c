@@ -42,7 +42,8 @@ corale_team *team_create_bare(int rank, int size, struct manners manners)
 
 bool team_plan(corale_team *team, const struct seat *seats)
 {
-    team->choices = choices_create(team->size, team->manners.crowding != CROWDING_NONE);
+    team->crowded = team->manners.crowding != CROWDING_NONE;
+    team->choices = choices_create(team->size, team->crowded);
     team->fan_in = tree_create(team->size, team->rank, seats, team->radix);
     team->fan_out = tree_create(team->size, team->rank, seats, (int)settings_get()->fan_out);
     if (!team->choices || !team->fan_in || !team->fan_out)

@@ -25,6 +25,7 @@ struct corale_team {
     int size;
     _Atomic int status;                       /* a corale_status; set once */
     bool folds_once;                          /* every reduction is one fold of all operands */
+    bool crowded;                             /* agreed, unlike the manners: it shapes the algorithms */
     bool spends;                              /* see copy.h */
     uint32_t brief_below[CORALE_COLLECTIVES]; /* see choices_brief_below */
     struct lane *blocking;

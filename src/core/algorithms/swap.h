@@ -18,8 +18,7 @@ struct swap {
  * has no CPU. */
 INLINE bool swap_pays(const struct call *call, const struct block *from, const struct block *to)
 {
-    return from->bytes == to->bytes && from->bytes >= (size_t)8 * KIB &&
-           call->lane->team->manners.crowding == CROWDING_NONE;
+    return from->bytes == to->bytes && from->bytes >= (size_t)8 * KIB && !call->lane->team->crowded;
 }
 
 /* The half that `poster` posts, counted from the start of the piece. The lower rank has the first. */

@@ -7,7 +7,7 @@
 /* The pieces of a stream: small enough that its two ends overlap, large enough to pay for their posts. */
 INLINE size_t piece_size(const struct lane *lane, size_t bytes)
 {
-    if (lane->team->manners.crowding != CROWDING_NONE) /* the ends take turns on the CPUs anyway */
+    if (lane->team->crowded) /* the ends take turns on the CPUs anyway */
         return lane->chunk;
     return min_size(lane->chunk, max_size(bytes / 8 & ~(size_t)(KIB - 1), (size_t)8 * KIB));
 }
