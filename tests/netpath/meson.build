@@ -37,6 +37,7 @@ jobs = [
   {'name': 'dealt in turn', 'hosts': '2+1+2', 'route': 'openmpi-preload', 'run': random + hangs, 'env': {'DEAL': 'yes'}},
   {'name': 'by block', 'hosts': '1+3', 'route': 'mpich-preload', 'run': results + hangs + errors},
   {'name': 'by block', 'hosts': '4+4+4+4+4+4+4+4', 'route': 'component', 'run': random_forms},
+  {'name': 'dealt in turn', 'hosts': '4+4+4+4+4+4+4+4', 'route': 'component', 'run': random_forms, 'env': {'DEAL': 'yes'}},
   {'name': 'with default segments', 'hosts': '2+1+2', 'route': 'component', 'run': ['large_calls_are_exact'],
    'env': {'CORALE_LEADER_SEGMENT': ''}},
   {'name': 'leaves large blocks to the host', 'hosts': '2+1', 'route': 'component',
