@@ -1,6 +1,7 @@
 /* What the engine asks of the system: any request may fail, and a small call makes none. The linker sends
  * them through the wrappers below. */
 #include "core/collectives.h"
+#include "core/lane.h"
 #include "support/suite.h"
 #include "support/trial.h"
 #include "support/usage.h"
@@ -218,8 +219,10 @@ static void call_with_no_system_calls(struct member *self)
     for (size_t i = 0; i < COUNT_OF(trials); i++) {
         const corale_call *call = trial_load(trials[i]);
         current_turn = i + 1;
-        if (self->rank == 0)
+        if (self->rank == 0) {
             await_note(self, ENTERED, current_turn);
+            team->blocking->box->bell = 0; /* on a busy machine, rank 1 may have got ready to sleep in the last turn */
+        }
         trial_check(trials[i], WATCHED(corale_run(team, call)));
         if (self->rank == 0)
             self->notes[FINISHED] = current_turn;
