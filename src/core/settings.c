@@ -59,7 +59,7 @@ static const struct row table[] = {
      parse_number, &current.radix, 2, MAX_RADIX},
     {{"fan_out", "8", NULL, "Radix of the fan-out tree.", true},
      parse_number, &current.fan_out, 2, MAX_RADIX},
-    {{"leader_algorithm", "auto", "auto|doubling|tree|twin|halving", "How node leaders exchange data, in every "
+    {{"leader_algorithm", "auto", "auto|doubling|tree|twin|halving|ring", "How node leaders exchange data, in every "
       "collective that can go that way.", true},
      parse_choice, &current.leader_algorithm, 0, 0},
     {{"leader_radix", "4", NULL, "Radix of the trees and exchanges among node leaders.", true},

@@ -1,6 +1,7 @@
 # What the leaders run. It touches no shared memory, so it runs in a simulator too.
 leader_sources = files(
   'leaders/butterfly.c',
+  'leaders/circuit.c',
   'leaders/convoy.c',
   'leaders/map.c',
   'leaders/route.c',

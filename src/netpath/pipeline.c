@@ -172,6 +172,7 @@ const struct algorithm *pipeline_choose(const corale_team *team, const struct ca
         [PATTERN_TREE] = {.name = "nodes: tree", .step = step},
         [PATTERN_TWIN] = {.name = "nodes: twin", .step = step},
         [PATTERN_HALVING] = {.name = "nodes: halving", .step = step},
+        [PATTERN_RING] = {.name = "nodes: ring", .step = step},
     };
     struct route route;
     return choose_route(team->blocking->bridge_state, call, &route) ? &algorithms[route.pattern] : NULL;

@@ -40,6 +40,8 @@ jobs = [
   {'name': 'dealt in turn', 'hosts': '4+4+4+4+4+4+4+4', 'route': 'component', 'run': random_forms, 'env': {'DEAL': 'yes'}},
   {'name': 'with default segments', 'hosts': '2+1+2', 'route': 'component', 'run': ['large_calls_are_exact'],
    'env': {'CORALE_LEADER_SEGMENT': ''}},
+  {'name': 'round a ring', 'hosts': '2+1+2', 'route': 'component', 'run': random + random_forms,
+   'env': {'CORALE_LEADER_ALGORITHM': 'ring'}, 'served': ['-e', 'nodes: ring']},
   {'name': 'leaves large blocks to the host', 'hosts': '2+1', 'route': 'component',
    'run': ['nobody_waits_for_a_rank_that_has_left'], 'env': {'CORALE_LEADER_BLOCK': ''},
    'served': ['-a', 'gather|scatter', '-e', 'scatter .*not offered']},

@@ -32,10 +32,7 @@ static int node_of_member(const struct trip *trip, const struct meeting *meeting
 
 static struct range part_of(const struct trip *trip, const struct meeting *meeting, int member)
 {
-    size_t element = trip->route->element;
-    size_t elements = (meeting->held.end - meeting->held.start) / element;
-    return (struct range){meeting->held.start + elements * (size_t)member / (size_t)meeting->count * element,
-                          meeting->held.start + elements * (size_t)(member + 1) / (size_t)meeting->count * element};
+    return trip_part(trip, meeting->held, member, meeting->count);
 }
 
 /* What a member has gathered on the levels below. */

@@ -132,10 +132,13 @@ static void post_round(struct convoy *convoy, struct berth *berth)
 /* Posts the next round that has legs, or frees the berth. */
 static void next_round(struct convoy *convoy, struct berth *berth)
 {
+    static void (*const plans[PATTERNS])(const struct trip *, int, struct round *) = {
+        [PATTERN_DOUBLING] = butterfly_round, [PATTERN_HALVING] = butterfly_round, [PATTERN_TREE] = tree_round,
+        [PATTERN_TWIN] = tree_round,          [PATTERN_RING] = circuit_round,
+    };
     struct round *round = &berth->round;
-    bool in_trees = convoy->route->pattern == PATTERN_TREE || convoy->route->pattern == PATTERN_TWIN;
     for (round->count = 0; round->count == 0 && !round->last; berth->round_index++)
-        (in_trees ? tree_round : butterfly_round)(&berth->trip, berth->round_index, round);
+        plans[convoy->route->pattern](&berth->trip, berth->round_index, round);
     if (round->count) {
         stage_enter(berth->trip.segment, round->spreading ? STAGE_LEADERS_OUT : STAGE_LEADERS_IN);
         post_round(convoy, berth);

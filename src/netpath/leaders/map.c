@@ -3,13 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* False if `cores` has a prime factor above the radix. */
+/* False if `cores` has too large a prime factor. One below twice the radix costs less than extra nodes do. */
 static bool factorise(int cores, int radix, struct butterfly *butterfly)
 {
-    *butterfly = (struct butterfly){.cores = cores};
-    for (int factor = radix; factor > 1; factor--)
-        for (; cores % factor == 0; cores /= factor)
+    *butterfly = (struct butterfly){.cores = cores, .widest = 1};
+    for (int tried = 0; tried < 2 * radix - 2; tried++) {
+        int factor = tried < radix - 1 ? radix - tried : tried + 2;
+        for (; cores % factor == 0; cores /= factor) {
             butterfly->factors[butterfly->levels++] = factor;
+            butterfly->widest = factor > butterfly->widest ? factor : butterfly->widest;
+        }
+    }
     return cores == 1;
 }
 
@@ -57,7 +61,7 @@ struct map *map_create(const int *node_of, int ranks, int nodes, int rank, int r
         return NULL;
     }
     size_t relatives = max_size((size_t)map->knomial->most_members, (size_t)map->binomial->most_members);
-    map->most_legs = (int)max_size(relatives, 2 * (size_t)(map->butterfly.factors[0] - 1));
+    map->most_legs = (int)max_size(relatives, 2 * (size_t)(map->butterfly.widest - 1));
     return map;
 }
 

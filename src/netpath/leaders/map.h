@@ -11,6 +11,7 @@ enum { MAX_LEVELS = 31 };
 struct butterfly {
     int cores;
     int levels;
+    int widest; /* of the factors */
     int factors[MAX_LEVELS];
 };
 

@@ -41,6 +41,7 @@ struct trip {
 
 /* Each fills in an empty round. */
 void butterfly_round(const struct trip *trip, int index, struct round *round);
+void circuit_round(const struct trip *trip, int index, struct round *round);
 void tree_round(const struct trip *trip, int index, struct round *round);
 
 /* The two ends of a message agree on its size, so both leave out an empty one. */
@@ -78,6 +79,15 @@ INLINE struct range trip_buffer(const struct trip *trip)
 {
     return is_one_of(trip->route->collective, BLOCKWISE) ? trip_range(trip, trip_run(trip))
                                                          : (struct range){0, trip->length};
+}
+
+/* One of `parts` nearly equal runs of elements. */
+INLINE struct range trip_part(const struct trip *trip, struct range whole, int part, int parts)
+{
+    size_t element = trip->route->element;
+    size_t elements = (whole.end - whole.start) / element;
+    return (struct range){whole.start + elements * (size_t)part / (size_t)parts * element,
+                          whole.start + elements * (size_t)(part + 1) / (size_t)parts * element};
 }
 
 /* What a leader does with data on its way towards the result. */

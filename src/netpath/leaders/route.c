@@ -16,6 +16,7 @@ static const unsigned collectives_of[PATTERNS] = {
     [PATTERN_TREE] = VECTORS | BLOCKS,
     [PATTERN_TWIN] = VECTORS,
     [PATTERN_HALVING] = ONLY(CORALE_ALLREDUCE),
+    [PATTERN_RING] = ONLY(CORALE_ALLREDUCE),
 };
 
 struct tactics tactics_from_settings(void)
@@ -27,7 +28,15 @@ struct tactics tactics_from_settings(void)
 
 static bool can_carry(enum pattern pattern, const struct route *route)
 {
-    return is_one_of(route->collective, collectives_of[pattern]) && (route->commutative || pattern != PATTERN_TWIN);
+    bool keeps_order = pattern != PATTERN_TWIN && pattern != PATTERN_RING;
+    return is_one_of(route->collective, collectives_of[pattern]) && (route->commutative || keeps_order);
+}
+
+/* In a butterfly, a node that is no core doubles its neighbour's traffic. A ring's price is its rounds. */
+static bool ring_pays(const struct route *route, const struct map *map, size_t small)
+{
+    return map->butterfly.cores < map->nodes && route->bytes / (size_t)map->nodes >= 6 * small &&
+           can_carry(PATTERN_RING, route);
 }
 
 /* docs/nodes.md gives the simulations behind the limits. */
@@ -35,7 +44,9 @@ static enum pattern best_pattern(const struct route *route, const struct map *ma
 {
     switch (route->collective) {
     case CORALE_ALLREDUCE:
-        return route->bytes <= 4 * small || map->nodes == 2 ? PATTERN_DOUBLING : PATTERN_HALVING;
+        if (route->bytes <= 4 * small || map->nodes == 2)
+            return PATTERN_DOUBLING;
+        return ring_pays(route, map, small) ? PATTERN_RING : PATTERN_HALVING;
     case CORALE_ALLGATHER:
         return PATTERN_DOUBLING;
     default:
@@ -59,6 +70,8 @@ static size_t best_segment(const struct route *route, const struct map *map, con
         return max_size(CUT_FURTHER * tactics->leader_segment / (size_t)map->ranks, SHORTEST_PIECE);
     if (route->pattern == PATTERN_TWIN && map->nodes > 2)
         return min_size(pipelined_segment(route->bytes, tactics->leader_small), tactics->leader_segment);
+    if (route->pattern == PATTERN_RING)
+        return tactics->leader_segment * min_size(CUT_FURTHER + (size_t)map->nodes / 8, CUT_FURTHER * CUT_FURTHER);
     return tactics->leader_segment * (route->pattern == PATTERN_HALVING ? CUT_FURTHER : 1);
 }
 

@@ -6,7 +6,7 @@
 #include "netpath/leaders/map.h"
 
 /* In the order of the choices of the setting leader_algorithm. */
-enum pattern { PATTERN_NONE, PATTERN_DOUBLING, PATTERN_TREE, PATTERN_TWIN, PATTERN_HALVING, PATTERNS };
+enum pattern { PATTERN_NONE, PATTERN_DOUBLING, PATTERN_TREE, PATTERN_TWIN, PATTERN_HALVING, PATTERN_RING, PATTERNS };
 
 /* The settings of those names. */
 struct tactics {

@@ -6,6 +6,8 @@
  *          other's leaves, so no node passes on more than the vector's length, however many there are. */
 #include "netpath/leaders/round.h"
 
+#include <limits.h>
+
 enum { FROM_CHILDREN, TO_PARENT, FROM_PARENT, TO_CHILDREN };
 enum { TWIN_MEMBERS = 3 };
 
@@ -40,14 +42,17 @@ static int width_of(const struct family *family, int member)
     return family->bounds[member + 1] - family->bounds[member];
 }
 
-/* The deepest subtrees go first. They lie at the two ends of the family. */
+/* The widest subtrees go first, since they take longest. */
 static void send_to_children(const struct trip *trip, const struct family *family, struct round *round)
 {
-    for (int low = 0, high = family->members - 1; low < high;) {
-        bool from_below = high == family->own || (low < family->own && width_of(family, low) > width_of(family, high));
-        int member = from_below ? low++ : high--;
-        round_add(round, LEG_SEND, family->ranks[member], range_down(trip, family, member));
-    }
+    for (int width = INT_MAX, next = 0; width > 0; width = next, next = 0)
+        for (int member = 0; member < family->members; member++) {
+            int own_width = width_of(family, member);
+            if (own_width < width && own_width > next)
+                next = own_width;
+            else if (own_width == width && member != family->own)
+                round_add(round, LEG_SEND, family->ranks[member], range_down(trip, family, member));
+        }
 }
 
 static void plan(const struct trip *trip, const struct family *family, int stage, struct round *round)
@@ -78,7 +83,7 @@ void tree_round(const struct trip *trip, int index, struct round *round)
         return;
     }
     int ranks[TWIN_MEMBERS] = {0};
-    int bounds[TWIN_MEMBERS + 1] = {0};
+    int bounds[TWIN_MEMBERS + 1] = {0, 1, 2, 3}; /* only whole buffers travel, so any will do */
     struct family twin = {.ranks = ranks, .bounds = bounds};
     twin_family(trip, &twin);
     plan(trip, &twin, stage, round);

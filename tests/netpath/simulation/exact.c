@@ -94,7 +94,7 @@ static void check_pattern(struct leader leader, enum pattern pattern, size_t wor
                               .root = is_one_of(collectives[i], ROOTED) ? root : 0,
                               .bytes = blocks ? WORD : words * WORD,
                               .element = WORD,
-                              .commutative = pattern == PATTERN_TWIN};
+                              .commutative = pattern == PATTERN_TWIN || pattern == PATTERN_RING};
         require(route_choose(&route, leader.map, &tactics), "the call is offered");
         if (route.pattern == pattern)
             (blocks ? check_blocks : check_vector)(leader, &route);
