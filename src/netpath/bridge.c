@@ -109,6 +109,7 @@ static corale_status build(const struct comm *comm, const struct nodes *nodes, c
     struct tactics tactics = tactics_from_settings();
     if (comm->host->has_no_fallback)
         tactics.leader_block = SIZE_MAX;
+    node->manners.behind_leader = true;
     struct span *span = malloc(sizeof *span);
     corale_team *team = *made = span ? team_create_bare(comm->rank, comm->size, node->manners) : NULL;
     if (!team) {

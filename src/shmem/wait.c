@@ -62,6 +62,15 @@ static void yield(struct waiter *waiter, uint64_t now)
     waiter->yield_at = after - now >= OTHERS_RAN ? after : after + YIELD_EVERY;
 }
 
+/* Ranks that only yield stay on their CPUs, so busy leaders may share one while idle ranks fill another. Once the idle
+ * ones sleep, the kernel spreads the rest. */
+static uint64_t patience(const struct manners *manners, const bell_t *bell)
+{
+    if (manners->crowding == CROWDING_QUOTA)
+        return SLEEP_AFTER_UNDER_QUOTA;
+    return manners->crowding == CROWDING_CPUS && manners->behind_leader && bell ? 0 : SLEEP_AFTER;
+}
+
 void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *bell)
 {
     if (waiter->armed) {
@@ -76,7 +85,7 @@ void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *b
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     if (!waiter->sleep_at) {
         waiter->yield_at = now + YIELD_EVERY;
-        waiter->sleep_at = now + (manners->crowding == CROWDING_QUOTA ? SLEEP_AFTER_UNDER_QUOTA : SLEEP_AFTER);
+        waiter->sleep_at = now + patience(manners, bell);
     }
     waiter->restless = host_is_working(waiter, manners, &now);
     if (waiter->restless && waiter->sleep_at < now + STAY_FOR_HOST)

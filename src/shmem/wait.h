@@ -27,6 +27,7 @@ struct manners {
     enum crowding crowding;
     void (*progress)(void *context); /* the host's; may be NULL */
     void *context;
+    bool behind_leader; /* the awaited rank may itself be waiting for a network */
 };
 
 /* All zeros starts a wait. */
