@@ -46,7 +46,7 @@ static int width_of(const struct family *family, int member)
 static void send_to_children(const struct trip *trip, const struct family *family, struct round *round)
 {
     for (int width = INT_MAX, next = 0; width > 0; width = next, next = 0)
-        for (int member = 0; member < family->members; member++) {
+        for (int member = family->members - 1; member >= 0; member--) {
             int own_width = width_of(family, member);
             if (own_width < width && own_width > next)
                 next = own_width;
