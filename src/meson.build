@@ -18,6 +18,7 @@ engine_sources = files(
   'shmem/pool.c',
   'shmem/process.c',
   'shmem/segment.c',
+  'shmem/streaming.c',
   'shmem/wait.c',
   'core/algorithms/alone.c',
   'core/algorithms/announce.c',

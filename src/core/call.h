@@ -41,6 +41,7 @@ struct progress {
     uint64_t step;   /* numbers the call's posts; the two ends of a post agree on it */
     size_t offset;   /* of the current segment */
     uint64_t echoes; /* bit i: the next fold also writes its result over lane->sources[i] */
+    uint64_t far;    /* bit i: another rank wrote lane->sources[i] */
     uint64_t place;  /* of the claimed post */
     size_t length;
     size_t segment;

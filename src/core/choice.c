@@ -31,7 +31,6 @@ static const struct rule table[] = {
     {ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE) |
      REDUCE_SCATTERS,                                ANY,   ANY,       &algorithm_slices,       false},
     {SCANS,                                          ANY,   ANY,       &algorithm_doubling,     false},
-    {ALLGATHERS,                                     2,     ANY,       &algorithm_deal,         false},
     {ONLY(CORALE_ALLGATHER),                         64,    ANY,       &algorithm_collect,      true},
     {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   8,     ANY,       &algorithm_collect,      false},
     {ONLY(CORALE_GATHER),                            ANY,   256,       &algorithm_gather_tree,  false},
@@ -136,10 +135,13 @@ struct choices *choices_create(int ranks, bool crowded)
     return choices;
 }
 
-size_t choices_brief_below(const struct choices *choices, corale_collective collective, int ranks)
+void choices_flat_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES])
 {
-    const struct option *first = &choices->options[choices->first[collective]];
-    if (first->algorithm != &algorithm_flat || ranks == 1)
-        return 0;
-    return min_size(first->max_bytes, flat_most_bytes(collective, (size_t)ranks, INLINE_BYTES)) + 1;
+    for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++) {
+        const struct option *first = &choices->options[choices->first[collective]];
+        below[collective] = 0;
+        if (first->algorithm == &algorithm_flat && ranks > 1)
+            below[collective] =
+                (uint32_t)min_size(first->max_bytes, flat_most_bytes(collective, (size_t)ranks, room)) + 1;
+    }
 }

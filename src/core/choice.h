@@ -67,8 +67,8 @@ INLINE size_t flat_most_bytes(corale_collective collective, size_t ranks, size_t
     return collective == CORALE_REDUCE_SCATTER_BLOCK ? block * ranks : block;
 }
 
-/* Calls smaller than this are flat, and fit in a slot. 0 if none are. */
-size_t choices_brief_below(const struct choices *choices, corale_collective collective, int ranks);
+/* For each collective: calls smaller than this are flat, and one post of `room` holds them. 0 if none are. */
+void choices_flat_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES]);
 
 INLINE const struct algorithm *choose(const struct choices *choices, const struct shape *shape)
 {

@@ -52,7 +52,7 @@ INLINE void start_progress(struct call *call)
     call->lends = !call->in_place;
     call->lent = false;
     call->at.resume = call->at.received = 0;
-    call->at.step = call->at.offset = call->at.echoes = 0;
+    call->at.step = call->at.offset = call->at.echoes = call->at.far = 0;
 }
 
 INLINE void own_lines(const void *start, size_t bytes)
@@ -76,6 +76,7 @@ INLINE void finish_call(struct lane *lane)
 {
     lane->base += SEQUENCE_CALL;
     mailbox_release(lane->box, lane->base);
+    parcels_release(&lane->parcels);
     atomic_store_explicit(&lane->awaited, NOBODY, memory_order_relaxed);
     lane_moved(lane);
     warm_next_post(lane);

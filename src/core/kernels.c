@@ -2,7 +2,7 @@
  * multiply-adds, which would make the instruction sets differ. */
 #include "core/kernels.h"
 
-#include <string.h>
+#include "shmem/copy.h"
 
 #define LOOSE __attribute__((aligned(1), may_alias))
 #define PACKED __attribute__((packed, may_alias))
@@ -25,20 +25,28 @@ typedef unsigned __int128 uint128_t;
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+enum { STRIP = 4 * LINE };
+
 /* The last argument is an expression of the two operands a and b. */
 #define KERNEL(name, type, ...)                                                                                        \
-    static void name(void *to, void *echo, const void *left, const void *right, size_t count)                          \
+    INLINE void name##_at(void *to, void *echo, const void *left, const void *right, size_t i)                         \
     {                                                                                                                  \
         typedef type LOOSE element;                                                                                    \
-        INDEPENDENT for (size_t i = 0; i < count; i++)                                                                 \
-        {                                                                                                              \
-            type a = ((const element *)left)[i];                                                                       \
-            type b = ((const element *)right)[i];                                                                      \
-            type result = (type)__VA_ARGS__;                                                                           \
-            memcpy((element *)to + i, &result, sizeof result);                                                         \
-            if (echo)                                                                                                  \
-                memcpy((element *)echo + i, &result, sizeof result);                                                   \
+        type a = ((const element *)left)[i];                                                                           \
+        type b = ((const element *)right)[i];                                                                          \
+        type result = (type)__VA_ARGS__;                                                                               \
+        memcpy((element *)to + i, &result, sizeof result);                                                             \
+        if (echo)                                                                                                      \
+            memcpy((element *)echo + i, &result, sizeof result);                                                       \
+    }                                                                                                                  \
+    static void name(void *to, void *echo, const void *left, const void *right, size_t count, const char *coming)      \
+    {                                                                                                                  \
+        size_t done = 0;                                                                                               \
+        for (; coming && done + STRIP / sizeof(type) <= count; done += STRIP / sizeof(type)) {                         \
+            pull(coming + done * sizeof(type), STRIP);                                                                 \
+            INDEPENDENT for (size_t i = 0; i < STRIP / sizeof(type); i++) name##_at(to, echo, left, right, done + i);  \
         }                                                                                                              \
+        INDEPENDENT for (size_t i = done; i < count; i++) name##_at(to, echo, left, right, i);                         \
     }
 
 /* ---- Integers. Signed ones borrow the unsigned kernels, which wrap, for all but the comparisons. ---- */
@@ -78,9 +86,10 @@ typedef unsigned __int128 uint128_t;
     struct PACKED type {                                                                                               \
         real re, im;                                                                                                   \
     };                                                                                                                 \
-    static void sum_##type(void *to, void *echo, const void *left, const void *right, size_t count)                    \
+    static void sum_##type(void *to, void *echo, const void *left, const void *right, size_t count,                    \
+                           const char *coming)                                                                         \
     {                                                                                                                  \
-        sum_##real(to, echo, left, right, 2 * count);                                                                  \
+        sum_##real(to, echo, left, right, 2 * count, coming);                                                          \
     }                                                                                                                  \
     KERNEL(prod_##type, type, {UNFUSED(a.re * b.re) - a.im * b.im, a.re * b.im + a.im * b.re})
 

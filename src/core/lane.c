@@ -115,8 +115,10 @@ void lane_reset(struct lane *lane)
         atomic_store_explicit(&lane->box->posts[slot].sequence, never, memory_order_relaxed);
     }
     atomic_store_explicit(&lane->box->notice.sequence, never, memory_order_relaxed);
-    for (int rank = 0; rank < lane->size; rank++)
+    for (int rank = 0; rank < lane->size; rank++) {
         lane->links[rank].released = lane->base;
+        lane->links[rank].parcel = never;
+    }
 }
 
 struct lane_address lane_address(const struct lane *lane)
@@ -200,6 +202,7 @@ static void destroy(struct lane *lane)
         pool_give_control(lane->control);
     pool_give_ring(lane->ring);
     pool_give_ring(lane->vote.ring);
+    pool_give_ring(lane->parcels.own);
     free(lane);
 }
 
@@ -241,6 +244,7 @@ void lane_close(struct lane *lane)
     free(lane->scratch);
     free(lane->vote.scratch);
     free(lane->spare);
+    free(lane->parcels.stack);
     if (!lane->box) {
         destroy(lane);
         return;

@@ -1,6 +1,7 @@
 /* A lane is a sequence of calls with its own mailbox on every member. This is one rank's private view. */
 #pragma once
 
+#include "core/parcels.h"
 #include "core/team.h"
 #include "shmem/peers.h"
 #include "shmem/pool.h"
@@ -29,6 +30,7 @@ struct link {
     struct mailbox *box;
     const char *arena;
     uint64_t released; /* as far as this rank knows: a lower bound */
+    uint64_t parcel;   /* the sequence of its latest post that brought one */
     uint64_t lease;
     struct peer *peer; /* NULL within this process */
 };
@@ -64,6 +66,7 @@ struct lane {
     unsigned next_buffer;
     bool warm_ring; /* as `warm`, for the next buffer */
     struct hold buffers[SLOTS];
+    struct parcels parcels;
 
     /* What the current call waits for. Other threads may read the atomics. */
     _Atomic unsigned moves; /* changes whenever it gets further */
@@ -115,6 +118,18 @@ void lanes_reap(void);
 
 /* Forgets all posts so far, which everyone must have released. */
 void lane_reset(struct lane *lane);
+
+/* Of a byte in this process's arena. */
+INLINE uint64_t lane_place_of(const struct lane *lane, const char *address)
+{
+    return (uint64_t)lane->rank << PLACE_RANK_SHIFT | (uint64_t)(address - lane->team->arena) << PLACE_OFFSET_SHIFT;
+}
+
+INLINE char *lane_address_of(const struct lane *lane, uint64_t place)
+{
+    uint64_t offset = place % (UINT64_C(1) << PLACE_RANK_SHIFT) >> PLACE_OFFSET_SHIFT;
+    return (char *)lane->links[place >> PLACE_RANK_SHIFT].arena + offset;
+}
 
 bool lane_has_released(struct lane *lane, int rank, uint64_t sequence);
 bool hold_released(struct lane *lane, struct hold *hold);

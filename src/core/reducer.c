@@ -14,7 +14,7 @@ static void fold_builtin(const struct reducer *reducer, char *to, const char *co
         size_t elements = reducer_elements(reducer, min_size(batch, bytes - at));
         for (int i = 1; i < count; i++)
             reducer->combine(i == count - 1 ? to + at : partial, NULL, i == 1 ? sources[0] + at : partial,
-                             sources[i] + at, elements);
+                             sources[i] + at, elements, NULL);
     }
 }
 
@@ -29,7 +29,7 @@ static void fold_halves(const struct reducer *reducer, char *to, const char *con
         convert->widen(partial, sources[0] + at, elements);
         for (int i = 1; i < count; i++) {
             convert->widen(operand, sources[i] + at, elements);
-            combine(partial, NULL, partial, operand, elements);
+            combine(partial, NULL, partial, operand, elements, NULL);
         }
         convert->narrow(to + at, partial, elements);
     }
@@ -83,13 +83,44 @@ bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const
     return true;
 }
 
-bool reducer_fold_echoing(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
-                          uint64_t echoes)
+static void pull_sources(const char *const *sources, uint64_t far, size_t start, size_t end)
 {
+    for (; far && start < end; far &= far - 1)
+        pull(sources[__builtin_ctzl(far)] + start, end - start);
+}
+
+/* The kernel does it all in one pass. */
+static void fold_pair(const struct reducer *reducer, char *to, const char *const *sources, size_t bytes, uint64_t far,
+                      uint64_t echoes)
+{
+    char *echo = echoes ? (char *)sources[echoes >> 1] : NULL;
+    size_t paced = 0;
+    if (far) {
+        const char *source = sources[far >> 1];
+        pull(source, min_size(bytes, PULL_AHEAD));
+        size_t count = reducer_elements(reducer, bytes - min_size(bytes, PULL_AHEAD));
+        reducer->combine(to, echo, sources[0], sources[1], count, source + PULL_AHEAD);
+        paced = count * reducer->element;
+    }
+    reducer->combine(to + paced, echo ? echo + paced : NULL, sources[0] + paced, sources[1] + paced,
+                     reducer_elements(reducer, bytes - paced), NULL);
+}
+
+bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
+                        uint64_t far, uint64_t echoes)
+{
+    if (bytes > PULL_MOST)
+        far = 0;
+    if (count == 2 && reducer->combine && echoes != 3 && far != 3) {
+        fold_pair(reducer, to, sources, bytes, far, echoes);
+        return true;
+    }
     size_t batch = max_size(reducer_elements(reducer, BATCH_BYTES / 2), 1) * reducer->element;
     const char *parts[count];
+    pull_sources(sources, far, 0, min_size(batch, bytes));
     for (size_t at = 0; at < bytes; at += batch) {
         size_t length = min_size(batch, bytes - at);
+        pull_sources(sources, far, at + length, min_size(at + length + batch, bytes));
         for (int i = 0; i < count; i++)
             parts[i] = sources[i] + at;
         if (!reducer_fold(reducer, to + at, parts, count, length))

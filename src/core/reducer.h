@@ -15,10 +15,10 @@ struct reducer {
 bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
     PRIVATE_API(reducer_fold_any);
 
-/* Like reducer_fold, and writes the result over source i too, while that is in cache, if bit i of `echoes`
- * is set. At least one is. */
-bool reducer_fold_echoing(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
-                          uint64_t echoes);
+/* Like reducer_fold. It pulls source i ahead if bit i of `far` is set, and writes the result over it too, while that is
+ * in cache, if bit i of `echoes` is. */
+bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
+                        uint64_t far, uint64_t echoes) PRIVATE_API(reducer_fold_posts);
 
 INLINE size_t reducer_elements(const struct reducer *reducer, size_t bytes)
 {
@@ -32,6 +32,6 @@ INLINE bool reducer_fold(const struct reducer *reducer, void *to, const char *co
 {
     if (count != 2 || !reducer->combine)
         return reducer_fold_any(reducer, to, sources, count, bytes);
-    reducer->combine(to, NULL, sources[0], sources[1], reducer_elements(reducer, bytes));
+    reducer->combine(to, NULL, sources[0], sources[1], reducer_elements(reducer, bytes), NULL);
     return true;
 }

@@ -15,7 +15,9 @@ static void open_vote(struct lane *lane)
         pool_take_ring(lane->chunk * SLOTS, lane->full_chunk * SLOTS, team->memory, team->data_placement);
     lane->vote.ring = ring;
     lane->vote.scratch = ring ? aligned_alloc(LINE, ring->bytes / SLOTS) : NULL;
-    lane->vote.offered = lane->vote.scratch ? ring->bytes / SLOTS : 0;
+    if (!lane->parcels.stack)
+        lane->parcels.stack = malloc((size_t)lane->size * PARCELS_EACH * sizeof *lane->parcels.stack);
+    lane->vote.offered = lane->vote.scratch && lane->parcels.stack ? ring->bytes / SLOTS : 0;
     lane->vote.open = true;
 
     struct call *vote = &lane->aside;
@@ -24,6 +26,21 @@ static void open_vote(struct lane *lane)
     vote->reducer.op = CORALE_MIN;
     call_measure(vote, team);
     call_begin(lane, vote, true);
+}
+
+/* Only a lane with a full ring has them: memory is then not short, and no vote follows. They would not stay where
+ * a user has asked data to lie. */
+static void make_parcels(struct lane *lane)
+{
+    const corale_team *team = lane->team;
+    size_t each = min_size(lane->chunk, PARCEL_BYTES);
+    size_t bytes = PARCELS_EACH * each;
+    if (!team->spends || lane->chunk < lane->full_chunk || team->data_placement.required)
+        return;
+    struct pooled *own = lane->parcels.own = pool_take_ring(bytes - 1, bytes, team->memory, team->data_placement);
+    for (size_t at = 0; own && at < bytes; at += each)
+        parcels_accept(&lane->parcels, (struct parcel){lane_place_of(lane, own->start + at) | PLACE_PARCEL, 0});
+    parcels_release(&lane->parcels);
 }
 
 /* Everyone has entered the vote, so nobody still reads the old ring. */
@@ -36,6 +53,9 @@ static void close_vote(struct lane *lane)
         lane->ring = lane->vote.ring;
         lane->scratch = lane->vote.scratch;
         lane->chunk = lane->vote.agreed;
+        make_parcels(lane);
+        if (lane == lane->team->blocking)
+            choices_flat_below(lane->team->choices, lane->size, lane->chunk, lane->team->brief_below);
     }
     lane->vote.ring = NULL;
     lane->vote.scratch = NULL;

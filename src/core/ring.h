@@ -12,6 +12,6 @@ bool ring_vote(struct lane *lane);
 INLINE bool ring_provide(struct call *call)
 {
     size_t blocks = is_one_of(call->collective, BLOCKWISE) ? (size_t)call->lane->size : 1;
-    return call->bytes < call->lane->team->brief_below[call->collective] ||
+    return call->bytes < call->lane->team->slot_below[call->collective] ||
            (call->bytes * blocks <= INLINE_BYTES && !is_one_of(call->collective, UNEVEN)) || ring_vote(call->lane);
 }

@@ -43,13 +43,14 @@ corale_team *team_create_bare(int rank, int size, struct manners manners)
 bool team_plan(corale_team *team, const struct seat *seats)
 {
     team->crowded = team->manners.crowding != CROWDING_NONE;
+    team->cache = topology_cache();
     team->choices = choices_create(team->size, team->crowded);
     team->fan_in = tree_create(team->size, team->rank, seats, team->radix);
     team->fan_out = tree_create(team->size, team->rank, seats, (int)settings_get()->fan_out);
     if (!team->choices || !team->fan_in || !team->fan_out)
         return false;
-    for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++)
-        team->brief_below[collective] = (uint32_t)choices_brief_below(team->choices, collective, team->size);
+    choices_flat_below(team->choices, team->size, INLINE_BYTES, team->slot_below);
+    memcpy(team->brief_below, team->slot_below, sizeof team->brief_below);
     team->folds_once = team->fan_in->height <= 1 && team->fan_out->height <= 1;
     if (tree_keeps_rank_order(team->fan_in))
         return true;

@@ -27,7 +27,8 @@ struct corale_team {
     bool folds_once;                          /* every reduction is one fold of all operands */
     bool crowded;                             /* agreed, unlike the manners: it shapes the algorithms */
     bool spends;                              /* see copy.h */
-    uint32_t brief_below[CORALE_COLLECTIVES]; /* see choices_brief_below */
+    uint32_t brief_below[CORALE_COLLECTIVES]; /* choices_flat_below, with the blocking lane's posts */
+    uint32_t slot_below[CORALE_COLLECTIVES];  /* the same without a ring */
     struct lane *blocking;
     struct lane *queued;
     const struct kernels *kernels;
@@ -36,6 +37,7 @@ struct corale_team {
     struct tree *fan_out;
     struct tree *ordered; /* positions are ranks; NULL if that is true of the other two */
     int radix;
+    struct cache cache;
     struct manners manners;
     const char *arena; /* this process's */
     size_t arena_span;

@@ -14,6 +14,7 @@ static const hwloc_obj_type_t object_types[LEVELS] = {
 static hwloc_topology_t pretended;
 static hwloc_topology_t real; /* NULL if hwloc cannot read this machine: then all ranks form one group */
 static char machine_name[128];
+static struct cache cache = {SIZE_MAX, SIZE_MAX};
 
 static hwloc_topology_t load(const char *description)
 {
@@ -63,9 +64,21 @@ static void name_machine(void)
              real ? hwloc_get_nbobjs_by_type(real, HWLOC_OBJ_CORE) : 0);
 }
 
+static void measure_cache(void)
+{
+    hwloc_obj_t second = real ? hwloc_get_obj_by_type(real, HWLOC_OBJ_L2CACHE, 0) : NULL;
+    hwloc_obj_t last = real ? hwloc_get_obj_by_type(real, HWLOC_OBJ_L3CACHE, 0) : NULL;
+    if (!last || !last->attr->cache.size)
+        return;
+    int cores = hwloc_get_nbobjs_inside_cpuset_by_type(real, last->cpuset, HWLOC_OBJ_CORE);
+    cache.whole = last->attr->cache.size;
+    cache.share = cache.whole / (size_t)(cores > 1 ? cores : 1) + (second ? second->attr->cache.size : 0);
+}
+
 static void read_real_machine(void)
 {
     real = load(NULL);
+    measure_cache();
     name_machine();
 }
 
@@ -110,6 +123,12 @@ struct seat topology_own_seat(int rank)
     struct seat seat = seat_of(real, known ? binding : NULL);
     hwloc_bitmap_free(binding);
     return seat;
+}
+
+struct cache topology_cache(void)
+{
+    need_real_machine();
+    return cache;
 }
 
 const char *topology_machine_name(void)

@@ -19,5 +19,13 @@ struct seat topology_own_seat(int rank);
 /* The seat of a core, in hwloc's logical indexes. Core numbers wrap round. */
 struct seat topology_core_seat(int core);
 
+/* The real machine's last-level cache: one of them, and what a core has of it and of its second level. SIZE_MAX if
+ * hwloc knows of none. */
+struct cache {
+    size_t whole, share;
+};
+
+struct cache topology_cache(void);
+
 /* Of the real machine: the CPU model, in words with single blanks. */
 const char *topology_machine_name(void);

@@ -9,8 +9,28 @@
 
 #include <string.h>
 
+/* A core can await only a few lines in its first-level cache, and many more in its second. So lines that another
+ * core has written are pulled into the second, this far ahead of their use. */
+enum { PULL_AHEAD = 4 * KIB };
+/* A longer post belongs to a message that overflows the second-level cache, where pulling only gets in the way. */
+enum { PULL_MOST = 64 * KIB };
+
+INLINE void pull(const void *range, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += LINE)
+        __builtin_prefetch((const char *)range + at, 0, 2);
+}
+
+INLINE void pull_start(const void *range, size_t bytes)
+{
+    pull(range, min_size(bytes, PULL_AHEAD));
+}
+
 /* For at least a line. The C library's string moves lose to these loops once lines cross between cores. */
 void copy_lines(void *to, const void *from, size_t bytes) PRIVATE_API(copy_lines);
+void copy_lines_twice(void *to, void *also, const void *from, size_t bytes);
+/* `far` is `from` or `to`: the one that another core wrote last. */
+void copy_far_lines(void *to, const void *from, size_t bytes, const void *far) PRIVATE_API(copy_far_lines);
 void copy_and_spend_lines(void *to, void *from, size_t bytes);
 /* Writes to memory without filling the cache, where the CPU can. Any length. */
 void copy_past_cache(void *to, const void *from, size_t bytes, bool spends);

@@ -16,12 +16,14 @@ enum { SLOTS = 8, POST_BYTES = 15 * LINE, POST_HEADER = 32, INLINE_BYTES = POST_
 /* A sequence is a call's number above a step's. It may wrap, so compare only with sequence_before. */
 #define SEQUENCE_CALL (UINT64_C(1) << 32)
 
-/* A post's place is PLACE_INLINE, or an offset in its writer's arena shifted left over these flags. */
+/* A post's place is PLACE_INLINE, or a member's rank, an offset in that member's arena, and these flags. */
 enum {
     PLACE_INLINE = 0,
     PLACE_LENT = 1,      /* the user's memory: read-only */
     PLACE_SPENDABLE = 2, /* each byte has one reader, who should spend it: see copy.h */
-    PLACE_SHIFT = 2,
+    PLACE_PARCEL = 4,    /* the buffer now belongs to the post's only reader */
+    PLACE_OFFSET_SHIFT = 3,
+    PLACE_RANK_SHIFT = 48,
 };
 
 struct post {

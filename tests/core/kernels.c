@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SETS = 4, LONGEST = 130, WIDEST = 32, ROOM = LONGEST * WIDEST + 2 * LINE };
+enum { SETS = 4, LONGEST = 270, WIDEST = 32, ROOM = LONGEST * WIDEST + 2 * LINE };
 
 typedef unsigned __int128 bits;
 enum format { SIGNED, UNSIGNED, FP16, BF16, FLOAT, DOUBLE, EXTENDED, QUAD };
@@ -200,7 +200,7 @@ static void check_kernel(const struct kernels *kernels, corale_basic basic, cora
         size_t target = below(&random, COUNT_OF(at));
         char *to = at[target];
         char *echo = one_in(&random, 2) ? NULL : at[(target + 1 + below(&random, COUNT_OF(at) - 1)) % COUNT_OF(at)];
-        kernels->combine[basic][op](to, echo, at[0], at[1], count);
+        kernels->combine[basic][op](to, echo, at[0], at[1], count, one_in(&random, 2) ? at[1] : NULL);
         for (size_t offset = 0; offset < count * width; offset += width)
             if (!is_right(model, op, operands[0] + offset, operands[1] + offset, to + offset) ||
                 (echo && !is_right(model, op, operands[0] + offset, operands[1] + offset, echo + offset)))
@@ -230,11 +230,11 @@ TEST(instruction_sets_round_complex_products_alike)
     for (size_t i = 0; i < (size_t)4 * COUNT; i++)
         operands[i % 2][i / 2] = (double)(int64_t)scramble(0, i) * 0x1p-60;
     kernels_baseline.combine[CORALE_BASIC_DOUBLE_COMPLEX][CORALE_OP_PROD](expected, NULL, operands[0], operands[1],
-                                                                          COUNT);
+                                                                          COUNT, NULL);
     for (size_t set = 0; set < SETS; set++)
         if (kernels_for(set)) {
             kernels_for(set)->combine[CORALE_BASIC_DOUBLE_COMPLEX][CORALE_OP_PROD](got, NULL, operands[0], operands[1],
-                                                                                   COUNT);
+                                                                                   COUNT, (char *)operands[1]);
             assert_memory_equal(got, expected, sizeof got);
         }
 }

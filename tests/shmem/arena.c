@@ -1,11 +1,11 @@
-/* Shared buffers, copies, peers' mappings, and what a fork does to them. */
-#include "shmem/copy.h"
+/* Shared buffers, peers' mappings, and what a fork does to them. */
 #include "support/suite.h"
 #include "support/trial.h"
 #include "support/usage.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 JOB_TEST(buffers_never_overlap_and_all_their_room_comes_back, 1)
@@ -38,41 +38,6 @@ JOB_TEST(buffers_never_overlap_and_all_their_room_comes_back, 1)
     REQUIRE_OK(corale_alloc(LIMIT, &whole));
     REQUIRE_ERROR(corale_alloc(1, &extra), CORALE_ERR_RESOURCE, "CORALE_SHARED_LIMIT");
     REQUIRE_OK(corale_free(whole));
-}
-
-enum copier { PLAIN, SPENDING, PAST_CACHE, PAST_CACHE_SPENDING, COPIERS };
-
-/* Spending may change the source, but only the part that is copied. */
-static void check_copy(enum copier copier, size_t bytes, uint64_t *random)
-{
-    enum { ROOM = 1200 };
-    char original[ROOM];
-    char from[ROOM];
-    char to[ROOM] = {0};
-    char expected[ROOM] = {0};
-    size_t source = below(random, LINE);
-    size_t target = below(random, LINE);
-    for (size_t i = 0; i < ROOM; i++)
-        original[i] = from[i] = (char)(draw(random) | 1);
-    if (copier >= PAST_CACHE)
-        copy_past_cache(to + target, from + source, bytes, copier == PAST_CACHE_SPENDING);
-    else if (copier == SPENDING && bytes >= LINE)
-        copy_and_spend_lines(to + target, from + source, bytes);
-    else
-        copy_bytes(to + target, from + source, bytes);
-    memcpy(expected + target, original + source, bytes);
-    assert_memory_equal(to, expected, ROOM);
-    if (copier == SPENDING || copier == PAST_CACHE_SPENDING)
-        memcpy(from + source, original + source, bytes);
-    assert_memory_equal(from, original, ROOM);
-}
-
-TEST(copies_of_any_length_and_alignment_are_exact)
-{
-    uint64_t random = 1;
-    for (enum copier copier = PLAIN; copier < COPIERS; copier++)
-        for (size_t bytes = 0; bytes <= KIB; bytes++)
-            check_copy(copier, bytes, &random);
 }
 
 static void leave_at_once(struct member *self)
@@ -133,6 +98,5 @@ JOB_TEST(the_arenas_of_ended_peers_are_unmapped, 1)
 }
 
 SUITE(cmocka_unit_test(buffers_never_overlap_and_all_their_room_comes_back),
-      cmocka_unit_test(copies_of_any_length_and_alignment_are_exact),
       cmocka_unit_test(forked_children_leave_the_team_and_buffers_of_their_parent_alone),
       cmocka_unit_test(the_arenas_of_ended_peers_are_unmapped))

@@ -30,11 +30,13 @@ static bool post_bundle(struct call *call)
 {
     const struct lane *lane = call->lane;
     const struct progress *at = &call->at;
+    struct readers readers = to_everyone(call);
+    readers.apart = true;
     if (!call->in.type && can_lend(call, call->in.base, bundle_bytes(call))) {
         if (!claim_lent(call, at->step, call->in.base))
             return false;
     } else {
-        char *payload = claim(call, at->step, bundle_bytes(call));
+        char *payload = claim_for(call, at->step, bundle_bytes(call), readers);
         if (!payload)
             return false;
         size_t start = at->offset;
@@ -43,8 +45,6 @@ static bool post_bundle(struct call *call)
                 block_read(&call->in, start, piece_bytes(call, rank),
                            payload + place_in_bundle(call, lane->rank, rank));
     }
-    struct readers readers = to_everyone(call);
-    readers.apart = true;
     publish(call, at->step, readers);
     return true;
 }
@@ -84,8 +84,9 @@ static void plan_rounds(struct call *call)
     for (int rank = 1; call->collective == CORALE_REDUCE_SCATTER && rank < lane->size; rank++)
         at->length = max_size(at->length, block_bytes(call, rank));
     at->segment = at->length;
-    if (bundle_bytes(call) > lane->chunk) {
-        size_t room = lane->chunk / (size_t)(lane->size - 1);
+    size_t room = min_size(lane->chunk / (size_t)(lane->size - 1),
+                           max_size(exchange_piece_size(lane, at->length), call->reducer.element));
+    if (at->segment > room) {
         size_t lines = room >= LINE + call->reducer.element ? room - room % LINE : room;
         at->segment = reducer_elements(&call->reducer, lines) * call->reducer.element;
     }

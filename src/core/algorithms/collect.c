@@ -2,6 +2,15 @@
  * Step n carries piece n of each. */
 #include "core/algorithms/stream.h"
 
+INLINE bool give_piece(struct call *call)
+{
+    uint64_t step = call->at.step;
+    if (is_one_of(call->collective, GATHERS))
+        return stream_out(call, step, &call->in, step, to_rank(call->root));
+    struct block own = side_block(call, &call->recv, call->lane->rank);
+    return stream_out_and_keep(call, step, &own, &call->in, step, to_everyone(call));
+}
+
 /* Starts with this rank and goes round, so that the receivers read from different ranks at a time. */
 INLINE bool take_pieces(struct call *call)
 {
@@ -12,9 +21,9 @@ INLINE bool take_pieces(struct call *call)
         struct block block = side_block(call, &call->recv, rank);
         if (i + 1 < lane->size)
             expect(call, rank + 1 < lane->size ? rank + 1 : 0, at->step, block.bytes);
-        if (i == 0)
+        if (i == 0 && is_one_of(call->collective, GATHERS))
             stream_locally(call, &block, &call->in, at->step);
-        else if (!stream_in(call, rank, at->step, &block, at->step))
+        if (i > 0 && !stream_in(call, rank, at->step, &block, at->step))
             return false;
         at->more |= piece_of(call, &block, at->step).more;
     }
@@ -32,8 +41,7 @@ static bool step(struct call *call)
     for (at->more = true; at->more; at->step++) {
         at->more = piece_of(call, &call->in, at->step).more;
         if (!at_root)
-            AWAIT(call,
-                  stream_out(call, at->step, &call->in, at->step, to_all ? to_everyone(call) : to_rank(call->root)));
+            AWAIT(call, give_piece(call));
         if (at_root || to_all)
             AWAIT(call, take_pieces(call));
     }

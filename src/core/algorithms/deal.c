@@ -76,7 +76,7 @@ static bool keep_own(struct call *call, size_t most)
     struct block from = send_has_blocks(call->collective) ? side_block(call, &call->send, rank) : call->in;
     struct block to = side_block(call, &call->recv, rank);
     size_t bytes = min_size(most, to.bytes - call->at.offset);
-    copy_own(&to, &from, call->at.offset, bytes);
+    copy_own(call, &to, &from, call->at.offset, bytes);
     call->at.offset += bytes;
     return bytes > 0;
 }

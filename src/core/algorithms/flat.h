@@ -53,7 +53,7 @@ INLINE bool flat_give(struct call *call, corale_collective collective, bool plai
     if (readers.count == 0)
         return true;
     size_t bytes = flat_post_bytes(call, collective);
-    char *payload = claim(call, call->at.step, plain ? min_size(bytes, INLINE_BYTES) : bytes);
+    char *payload = claim_for(call, call->at.step, bytes, readers);
     if (!payload)
         return false;
     if (is_one_of(collective, DEALT)) {

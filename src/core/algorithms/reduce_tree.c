@@ -13,7 +13,8 @@ INLINE bool fan_in(struct call *call)
 
     if (!receive_from_all(call, family->ranks, family->members, at->step, at->length))
         return false;
-    char *result = family->parent == NOBODY ? result_space(call) : claim(call, at->step, at->length);
+    char *result =
+        family->parent == NOBODY ? result_space(call) : claim_for(call, at->step, at->length, to_rank(family->parent));
     if (!result)
         return false;
     call->lane->sources[family->own] = operand(call, at->offset, at->length);

@@ -175,8 +175,8 @@ static bool fetch(struct call *call, struct holders group, struct range wanted, 
         if (!payload)
             return false;
         if (tier && answers_in_place(call, tier) && !was_lent(call, self, step_up(call, tier)))
-            block_write(&result, at->cursor, end - at->cursor,
-                        payload_of(call->lane, self, step_up(call, tier)) + (at->cursor - wanted.start));
+            bring(payload_of(call->lane, self, step_up(call, tier)) + (at->cursor - wanted.start), &result, at->cursor,
+                  end - at->cursor, false);
         else
             take(call, spot.rank, step, payload + spot.offset, &result, at->cursor, end - at->cursor);
     }

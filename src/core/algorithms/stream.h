@@ -11,9 +11,9 @@ struct piece {
 
 INLINE struct piece piece_of(const struct call *call, const struct block *block, size_t number)
 {
-    /* Where everyone both sends and receives, there is no idle end for small pieces to start early. */
-    bool one_way = is_one_of(call->collective, ROOTED);
-    size_t size = one_way ? piece_size(call->lane, block->bytes) : call->lane->chunk;
+    size_t size = is_one_of(call->collective, ROOTED)      ? piece_size(call->lane, block->bytes)
+                  : is_one_of(call->collective, ALLTOALLS) ? call->lane->chunk /* long blocks are mostly swapped */
+                                                           : exchange_piece_size(call->lane, block->bytes);
     size_t offset = min_size(number * size, block->bytes);
     return (struct piece){offset, min_size(size, block->bytes - offset), block->bytes - offset > size};
 }
@@ -24,10 +24,13 @@ INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
     return turn.piece * (uint64_t)(lane->size | 1) + (uint64_t)turn.round;
 }
 
-/* A rank with three such blocks in hand only pushes one out of a typical last-level cache with the next. */
-INLINE bool outgrows_cache(const struct block *block)
+/* Whether a buffer of such blocks, one for each rank, would only push itself out of the cache. A root has most of
+ * the cache to itself. */
+INLINE bool outgrows_cache(const struct call *call, const struct block *block)
 {
-    return UNLIKELY(block->bytes >= (size_t)12 * MIB) && !block->type;
+    const corale_team *team = call->lane->team;
+    size_t room = is_one_of(call->collective, ROOTED) ? team->cache.whole / 4 : team->cache.share / 4 * 3;
+    return block->bytes >= (size_t)16 * KIB && UNLIKELY(block->bytes * (size_t)team->size >= room) && !block->type;
 }
 
 INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,
@@ -45,7 +48,7 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
     const char *payload = receive_part(call, rank, step, piece.bytes, to->bytes);
     if (!payload)
         return false;
-    if (outgrows_cache(to) && recv_has_blocks(call->collective))
+    if (outgrows_cache(call, to) && recv_has_blocks(call->collective))
         copy_past_cache(to->base + piece.offset, payload, piece.bytes, is_spendable(call, rank, step));
     else
         take(call, rank, step, payload, to, piece.offset, piece.bytes);
@@ -53,9 +56,10 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
 }
 
 /* A range of the block that stays on this rank. */
-INLINE void copy_own(const struct block *to, const struct block *from, size_t offset, size_t bytes)
+INLINE void copy_own(const struct call *call, const struct block *to, const struct block *from, size_t offset,
+                     size_t bytes)
 {
-    if (outgrows_cache(to) && !from->type && from->base != to->base)
+    if (outgrows_cache(call, to) && !from->type && from->base != to->base)
         copy_past_cache(to->base + offset, from->base + offset, bytes, false);
     else
         block_copy(to, from, offset, bytes);
@@ -65,5 +69,25 @@ INLINE void copy_own(const struct block *to, const struct block *from, size_t of
 INLINE void stream_locally(const struct call *call, const struct block *to, const struct block *from, size_t number)
 {
     struct piece piece = piece_of(call, to, number);
-    copy_own(to, from, piece.offset, piece.bytes);
+    copy_own(call, to, from, piece.offset, piece.bytes);
+}
+
+/* stream_out and stream_locally, in one pass where that is possible. */
+INLINE bool stream_out_and_keep(struct call *call, uint64_t step, const struct block *to, const struct block *from,
+                                size_t number, struct readers readers)
+{
+    struct piece piece = piece_of(call, from, number);
+    if (piece.bytes <= INLINE_BYTES || to->type || from->type || to->base == from->base || outgrows_cache(call, to) ||
+        fills_past_cache(call, piece.bytes, readers) || can_lend(call, from->base, piece.bytes)) {
+        if (!stream_out(call, step, from, number, readers))
+            return false;
+        stream_locally(call, to, from, number);
+        return true;
+    }
+    char *payload = claim_for(call, step, piece.bytes, readers);
+    if (!payload)
+        return false;
+    copy_lines_twice(payload, to->base + piece.offset, from->base + piece.offset, piece.bytes);
+    publish_part(call, step, from->bytes, readers);
+    return true;
 }

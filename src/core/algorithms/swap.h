@@ -18,7 +18,7 @@ struct swap {
  * has no CPU. */
 INLINE bool swap_pays(const struct call *call, const struct block *from, const struct block *to)
 {
-    return from->bytes == to->bytes && from->bytes >= (size_t)8 * KIB && !call->lane->team->crowded;
+    return from->bytes == to->bytes && from->bytes >= 48 * KIB && !call->lane->team->crowded;
 }
 
 /* The half that `poster` posts, counted from the start of the piece. The lower rank has the first. */
@@ -91,8 +91,8 @@ static inline bool swap_finish(struct call *call, const struct swap *swap)
     if (!has_released(call, swap->partner, swap->step))
         return false;
     struct piece half = half_of(swap, call->lane->rank, swap->partner);
-    block_write(&swap->to, swap->piece.offset + half.offset, half.bytes,
-                payload_of(call->lane, call->lane->rank, swap->step) + half.offset);
+    bring(payload_of(call->lane, call->lane->rank, swap->step) + half.offset, &swap->to,
+          swap->piece.offset + half.offset, half.bytes, false);
     call->at.answer_due = false;
     return true;
 }

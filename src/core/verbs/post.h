@@ -54,8 +54,24 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
     lane->warm_ring = true;
     lane->warm = 0;
     char *buffer = lane->ring->start + lane->next_buffer * lane->chunk;
-    call->at.place = (uint64_t)(buffer - lane->team->arena) << PLACE_SHIFT;
+    call->at.place = lane_place_of(lane, buffer);
     return buffer;
+}
+
+/* Like claim, for a payload that this rank will not touch once it is published. */
+INLINE char *claim_for(struct call *call, uint64_t step, size_t bytes, struct readers readers)
+{
+    struct lane *lane = call->lane;
+    if (bytes <= INLINE_BYTES || bytes > PARCEL_BYTES || readers.count != 1 || !lane->parcels.usable)
+        return claim(call, step, bytes);
+    if (!claim_slot(lane, step))
+        return NULL;
+    lane->warm = 0;
+    struct parcel parcel = parcels_take(&lane->parcels);
+    char *payload = lane_address_of(lane, call->at.place = parcel.place);
+    if (parcel.read > bytes) /* a later holder may write more of it */
+        spend(payload + bytes, parcel.read - bytes);
+    return payload;
 }
 
 /* `total` is the size of the whole transfer, which the readers check. */
@@ -66,7 +82,7 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
     struct post *post = own_post(lane, step);
     post->signature = lane->signature;
     post->bytes = total;
-    bool in_ring = call->at.place != PLACE_INLINE && !(call->at.place & PLACE_LENT);
+    bool in_ring = call->at.place != PLACE_INLINE && !(call->at.place & (PLACE_LENT | PLACE_PARCEL));
     post->place = call->at.place | (in_ring && readers.apart && lane->team->spends ? PLACE_SPENDABLE : 0);
     post_publish(lane->box, post, sequence);
 
@@ -105,16 +121,23 @@ INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
     struct lane *lane = call->lane;
     if (!claim_slot(lane, step))
         return false;
-    call->at.place = (uint64_t)(data - lane->team->arena) << PLACE_SHIFT | PLACE_LENT;
+    call->at.place = lane_place_of(lane, data) | PLACE_LENT;
     call->lent = true;
     return true;
 }
 
 /* Lines that several ranks read cannot be spent. Where that matters, streaming stores avoid the slow ones. */
+INLINE bool fills_past_cache(const struct call *call, size_t bytes, struct readers readers)
+{
+    return bytes >= (size_t)8 * KIB && !readers.apart && call->lane->team->spends;
+}
+
 INLINE void fill(const struct call *call, char *payload, const char *data, size_t bytes, struct readers readers)
 {
-    if (bytes >= (size_t)8 * KIB && !readers.apart && call->lane->team->spends)
+    if (fills_past_cache(call, bytes, readers))
         copy_past_cache(payload, data, bytes, false);
+    else if (bytes > PULL_AHEAD && call->lane->team->spends && !(call->at.place & PLACE_PARCEL))
+        copy_far_lines(payload, data, bytes, payload);
     else
         copy_bytes(payload, data, bytes);
 }
@@ -127,7 +150,7 @@ INLINE bool send_part(struct call *call, uint64_t step, const struct block *from
         if (!claim_lent(call, step, from->base + offset))
             return false;
     } else {
-        char *payload = claim(call, step, bytes);
+        char *payload = claim_for(call, step, bytes, readers);
         if (!payload)
             return false;
         if (from->type)
@@ -148,7 +171,7 @@ INLINE bool send_block(struct call *call, uint64_t step, const struct block *fro
 /* Posts bytes that may change afterwards. */
 INLINE bool send_copy(struct call *call, uint64_t step, const char *data, size_t bytes, struct readers readers)
 {
-    char *payload = claim(call, step, bytes);
+    char *payload = claim_for(call, step, bytes, readers);
     if (!payload)
         return false;
     fill(call, payload, data, bytes, readers);

@@ -23,8 +23,7 @@ INLINE void expect(const struct call *call, int rank, uint64_t step, size_t byte
 INLINE char *payload_of(const struct lane *lane, int rank, uint64_t step)
 {
     const struct post *post = post_of(lane, rank, step);
-    return (char *)(post->place == PLACE_INLINE ? post->payload
-                                                : lane->links[rank].arena + (post->place >> PLACE_SHIFT));
+    return post->place == PLACE_INLINE ? (char *)post->payload : lane_address_of(lane, post->place);
 }
 
 /* The payload of `rank`'s post, which stays valid until this rank releases the step. */
@@ -51,6 +50,9 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
          * has just warmed that. */
         if (is_one_of(call->collective, ROOTED | SCANS))
             expect(call, rank, step + 2 * SEQUENCE_CALL, bytes);
+    } else if (post->place & PLACE_PARCEL && link->parcel != lane->base + step) {
+        link->parcel = lane->base + step;
+        parcels_accept(&lane->parcels, (struct parcel){post->place, bytes});
     }
     return payload_of(lane, rank, step);
 }
@@ -71,24 +73,34 @@ INLINE bool is_spendable(const struct call *call, int rank, uint64_t step)
     return post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
 }
 
-/* Copies from a received post, for the last time, into a range of a block. */
+/* Copies bytes that another rank has written into a range of a block. */
+INLINE void bring(const char *from, const struct block *to, size_t offset, size_t bytes, bool spends)
+{
+    if (bytes <= INLINE_BYTES && !spends) {
+        block_write(to, offset, bytes, from);
+    } else if (to->type || bytes <= LINE) {
+        pull_start(from, bytes);
+        block_write(to, offset, bytes, from);
+        spend((char *)from, spends ? bytes : 0);
+    } else if (spends) {
+        copy_and_spend_lines(to->base + offset, (char *)from, bytes);
+    } else {
+        copy_far_lines(to->base + offset, from, bytes, from);
+    }
+}
+
+/* The same from a received post, for the last time. */
 INLINE void take(const struct call *call, int rank, uint64_t step, const char *from, const struct block *to,
                  size_t offset, size_t bytes)
 {
-    if (bytes <= LINE || !is_spendable(call, rank, step)) {
-        block_write(to, offset, bytes, from);
-    } else if (!to->type) {
-        copy_and_spend_lines(to->base + offset, (char *)from, bytes);
-    } else {
-        block_write(to, offset, bytes, from);
-        spend((char *)from, bytes);
-    }
+    bring(from, to, offset, bytes, bytes > LINE && is_spendable(call, rank, step));
 }
 
 /* Makes a received post the operand number `index` of the next fold, which spends it if it may. */
 INLINE bool set_source(struct call *call, int index, const char *from, int rank, uint64_t step)
 {
     call->lane->sources[index] = from;
+    call->at.far |= (uint64_t)(index < 64) << index % 64;
     if (from && index < 64 && is_spendable(call, rank, step))
         call->at.echoes |= UINT64_C(1) << index;
     return from != NULL;
@@ -112,6 +124,7 @@ INLINE void release(struct call *call, uint64_t step)
 {
     call->at.received = 0;
     mailbox_release(call->lane->box, call->lane->base + step + 1);
+    parcels_release(&call->lane->parcels);
     lane_moved(call->lane); /* not on receiving, which a step may repeat for as long as it is stuck */
 }
 

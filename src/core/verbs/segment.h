@@ -4,12 +4,26 @@
 #include "core/lane.h"
 #include "core/watch.h"
 
+/* Cuts `bytes` evenly into at least `pieces` that fit a post. */
+INLINE size_t even_piece(const struct lane *lane, size_t bytes, size_t pieces)
+{
+    if (lane->team->crowded) /* the two ends take turns on the CPUs anyway */
+        return lane->chunk;
+    return min_size(lane->chunk, round_up(pieces > 1 ? divide_up(bytes, pieces) : bytes + !bytes, LINE));
+}
+
 /* The pieces of a stream: small enough that its two ends overlap, large enough to pay for their posts. */
 INLINE size_t piece_size(const struct lane *lane, size_t bytes)
 {
-    if (lane->team->crowded) /* the ends take turns on the CPUs anyway */
-        return lane->chunk;
-    return min_size(lane->chunk, max_size(bytes / 8 & ~(size_t)(KIB - 1), (size_t)8 * KIB));
+    size_t overlapping = min_size(divide_up(bytes, (size_t)16 * KIB), PARCELS_EACH);
+    return even_piece(lane, bytes, max_size(overlapping, min_size(divide_up(bytes, PARCEL_BYTES), SLOTS)));
+}
+
+/* Where everyone both sends and receives, there is no idle end for small pieces to start early. Pieces fit
+ * parcels, unless the block comes from main memory anyway. */
+INLINE size_t exchange_piece_size(const struct lane *lane, size_t bytes)
+{
+    return even_piece(lane, bytes, bytes < (size_t)8 * MIB ? divide_up(bytes, PARCEL_BYTES) : 1);
 }
 
 /* Cuts call->bytes into segments of whole elements, of about `size`. There is always a first one. */
@@ -73,14 +87,10 @@ INLINE bool fold(struct call *call, char *to, int count, size_t bytes)
 {
     const char *const *sources = call->lane->sources;
     uint64_t echoes = call->at.echoes;
-    call->at.echoes = 0;
-    if (count == 2 && call->reducer.combine && echoes != 3) {
-        call->reducer.combine(to, echoes ? (char *)sources[echoes >> 1] : NULL, sources[0], sources[1],
-                              reducer_elements(&call->reducer, bytes));
-        return true;
-    }
+    uint64_t far = call->at.far;
+    call->at.echoes = call->at.far = 0;
+    if (bytes <= INLINE_BYTES && !echoes && count == 2 && call->reducer.combine)
+        return reducer_fold(&call->reducer, to, sources, count, bytes);
     struct reducer reducer = call->reducer; /* a copy, so that the call need not lie in memory */
-    return (echoes ? reducer_fold_echoing(&reducer, to, sources, count, bytes, echoes)
-                   : reducer_fold(&reducer, to, sources, count, bytes)) ||
-           watch_out_of_memory(call->lane);
+    return reducer_fold_posts(&reducer, to, sources, count, bytes, far, echoes) || watch_out_of_memory(call->lane);
 }
