@@ -35,7 +35,7 @@ bool lane_pause(struct lane *lane, struct waiter *waiter);
 /* Sequences wrap after 2^32 calls. Forgetting old ones every 2^28 keeps every comparison well in range. */
 INLINE bool lane_needs_renewal(const struct lane *lane)
 {
-    return lane->base % (SEQUENCE_CALL << 28) == 0;
+    return lane->base % (UINT64_C(1) << 28) == 0; /* SEQUENCE_CALL is odd */
 }
 
 INLINE void stamp_lane(const struct call *call)
@@ -53,12 +53,6 @@ INLINE void start_progress(struct call *call)
     call->lent = false;
     call->at.resume = call->at.received = 0;
     call->at.step = call->at.offset = call->at.echoes = call->at.far = 0;
-}
-
-INLINE void own_lines(const void *start, size_t bytes)
-{
-    for (size_t line = 0; line < bytes; line += LINE)
-        cpu_prefetch_for_write((const char *)start + line);
 }
 
 /* If the next call is like this one, its first post goes into lines that this core already owns. Fetching

@@ -119,6 +119,11 @@ void lanes_reap(void);
 /* Forgets all posts so far, which everyone must have released. */
 void lane_reset(struct lane *lane);
 
+INLINE size_t lane_parcel_bytes(const struct lane *lane)
+{
+    return max_size(lane->chunk / 2, INLINE_BYTES);
+}
+
 /* Of a byte in this process's arena. */
 INLINE uint64_t lane_place_of(const struct lane *lane, const char *address)
 {

@@ -9,7 +9,7 @@
 
 #include "shmem/pool.h"
 
-enum { PARCEL_BYTES = 64 * KIB, PARCELS_EACH = 4 }; /* none is longer than a post */
+enum { PARCELS_EACH = 4 };
 
 struct parcel {
     uint64_t place;

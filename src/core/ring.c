@@ -33,7 +33,7 @@ static void open_vote(struct lane *lane)
 static void make_parcels(struct lane *lane)
 {
     const corale_team *team = lane->team;
-    size_t each = min_size(lane->chunk, PARCEL_BYTES);
+    size_t each = lane_parcel_bytes(lane);
     size_t bytes = PARCELS_EACH * each;
     if (!team->spends || lane->chunk < lane->full_chunk || team->data_placement.required)
         return;

@@ -24,26 +24,18 @@ bool operands_take_derived(struct operands *operands, const struct comm *comm, M
     return operands->status == CORALE_OK;
 }
 
-bool operands_take_blocks(struct operands *operands, const struct comm *comm, corale_collective collective,
-                          const MPI_Datatype *types, struct side *side)
+bool operands_take_types(struct operands *operands, const struct comm *comm, const MPI_Datatype *types,
+                         struct side *side)
 {
-    bool typed = collective == CORALE_ALLTOALLW;
-    if (!side->counts.at || (!side->offsets.at && collective != CORALE_REDUCE_SCATTER) || (typed && !types))
-        return false;
     side->types = operands->held + operands->held_count;
-    for (int rank = 0; rank < comm->size; rank++) {
-        ptrdiff_t count = number_at(side->counts, rank);
-        if (count < 0)
-            return false;
-        if (!typed)
-            continue;
-        const corale_type *type = count ? named_find(types[rank])->type : CORALE_BYTE;
+    for (int rank = 0; types && rank < comm->size; rank++) {
+        const corale_type *type = number_at(side->counts, rank) ? named_find(types[rank])->type : CORALE_BYTE;
         if (type)
             operands->held[operands->held_count++] = type;
         else if (!operands_take_derived(operands, comm, types[rank], NULL, &type))
             return false;
     }
-    return true;
+    return types != NULL;
 }
 
 /* All ranks see the same calls here, as the empty ones never come. Only a call that may block can set up. */

@@ -35,8 +35,9 @@ INLINE void operands_release(struct operands *operands)
 void operands_apply_user_op(const void *left, void *right, size_t count, void *operands);
 bool operands_take_derived(struct operands *operands, const struct comm *comm, MPI_Datatype handle,
                            corale_type *storage, const corale_type **type);
-bool operands_take_blocks(struct operands *operands, const struct comm *comm, corale_collective collective,
-                          const MPI_Datatype *types, struct side *side);
+/* Those of an alltoallw's side. */
+bool operands_take_types(struct operands *operands, const struct comm *comm, const MPI_Datatype *types,
+                         struct side *side);
 
 INLINE bool take_side(struct operands *operands, const struct comm *comm, corale_collective collective,
                       const struct mpi_side *given, bool has_blocks, corale_type *storage, struct side *side)
@@ -54,7 +55,12 @@ INLINE bool take_side(struct operands *operands, const struct comm *comm, corale
         return true;
     side->counts = given->counts;
     side->offsets = given->offsets;
-    return operands_take_blocks(operands, comm, collective, given->types, side);
+    if (!given->counts.at || (!given->offsets.at && collective != CORALE_REDUCE_SCATTER))
+        return false;
+    for (int rank = 0; rank < comm->size; rank++)
+        if (number_at(given->counts, rank) < 0)
+            return false;
+    return collective != CORALE_ALLTOALLW || operands_take_types(operands, comm, given->types, side);
 }
 
 INLINE enum reason take_op(struct operands *operands, const struct mpi_args *args, corale_op *op)

@@ -26,6 +26,13 @@ INLINE void pull_start(const void *range, size_t bytes)
     pull(range, min_size(bytes, PULL_AHEAD));
 }
 
+/* Fetches lines for writing. */
+INLINE void own_lines(const void *start, size_t bytes)
+{
+    for (size_t line = 0; line < bytes; line += LINE)
+        cpu_prefetch_for_write((const char *)start + line);
+}
+
 /* For at least a line. The C library's string moves lose to these loops once lines cross between cores. */
 void copy_lines(void *to, const void *from, size_t bytes) PRIVATE_API(copy_lines);
 void copy_lines_twice(void *to, void *also, const void *from, size_t bytes);

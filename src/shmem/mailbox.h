@@ -13,8 +13,8 @@
 
 enum { SLOTS = 8, POST_BYTES = 15 * LINE, POST_HEADER = 32, INLINE_BYTES = POST_BYTES - POST_HEADER };
 
-/* A sequence is a call's number above a step's. It may wrap, so compare only with sequence_before. */
-#define SEQUENCE_CALL (UINT64_C(1) << 32)
+/* A sequence is a call's number times this, plus a step's. It may wrap, so compare only with sequence_before. */
+#define SEQUENCE_CALL ((UINT64_C(1) << 32) + 3)
 
 /* A post's place is PLACE_INLINE, or a member's rank, an offset in that member's arena, and these flags. */
 enum {
@@ -59,10 +59,10 @@ INLINE bool sequence_before(uint64_t earlier, uint64_t later)
     return (int64_t)(earlier - later) < 0;
 }
 
-/* Consecutive steps take consecutive slots, and so do the first steps of any SLOTS calls in a row. */
+/* Consecutive steps take consecutive slots, and the first steps of any SLOTS calls in a row all differ. */
 INLINE unsigned slot_of(uint64_t sequence)
 {
-    return (unsigned)((sequence / SEQUENCE_CALL * 3 + sequence) % SLOTS);
+    return (unsigned)(sequence % SLOTS);
 }
 
 INLINE void post_publish(struct mailbox *box, struct post *post, uint64_t sequence)

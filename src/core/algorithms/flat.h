@@ -50,9 +50,12 @@ INLINE struct readers flat_readers(const struct call *call, corale_collective co
 INLINE bool flat_give(struct call *call, corale_collective collective, bool plain)
 {
     struct readers readers = flat_readers(call, collective);
-    if (readers.count == 0)
-        return true;
     size_t bytes = flat_post_bytes(call, collective);
+    if (readers.count == 0) {
+        if (collective != CORALE_GATHER) /* its root has a block to copy first */
+            hang_back(call, bytes);
+        return true;
+    }
     char *payload = claim_for(call, call->at.step, bytes, readers);
     if (!payload)
         return false;

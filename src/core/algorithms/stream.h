@@ -11,6 +11,8 @@ struct piece {
 
 INLINE struct piece piece_of(const struct call *call, const struct block *block, size_t number)
 {
+    if (LIKELY(block->bytes <= INLINE_BYTES))
+        return (struct piece){0, number ? 0 : block->bytes, false};
     size_t size = is_one_of(call->collective, ROOTED)      ? piece_size(call->lane, block->bytes)
                   : is_one_of(call->collective, ALLTOALLS) ? call->lane->chunk /* long blocks are mostly swapped */
                                                            : exchange_piece_size(call->lane, block->bytes);

@@ -38,6 +38,16 @@ INLINE bool claim_slot(struct lane *lane, uint64_t step)
     return hold_is_over(lane, &lane->slots[slot_of(lane->base + step)]);
 }
 
+/* For a rank that only reads in this call. If it asked for a post's lines while they are being written, they would
+ * cross twice. It lets the writer get ahead by fetching some of its own next slot, which it would do afterwards. */
+INLINE void hang_back(const struct call *call, size_t bytes)
+{
+    enum { UNDER_WAY = 18 * LINE }; /* with more lines than this asked for, the post's own would have to queue */
+    size_t post = POST_HEADER + bytes;
+    if (bytes <= INLINE_BYTES)
+        own_lines(own_post(call->lane, SEQUENCE_CALL), min_size(post, UNDER_WAY - post));
+}
+
 /* Room for a payload of up to lane->chunk bytes. Fill it, then publish. */
 INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
 {
@@ -62,7 +72,7 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
 INLINE char *claim_for(struct call *call, uint64_t step, size_t bytes, struct readers readers)
 {
     struct lane *lane = call->lane;
-    if (bytes <= INLINE_BYTES || bytes > PARCEL_BYTES || readers.count != 1 || !lane->parcels.usable)
+    if (bytes <= INLINE_BYTES || bytes > lane_parcel_bytes(lane) || readers.count != 1 || !lane->parcels.usable)
         return claim(call, step, bytes);
     if (!claim_slot(lane, step))
         return NULL;

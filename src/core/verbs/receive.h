@@ -50,11 +50,13 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
          * has just warmed that. */
         if (is_one_of(call->collective, ROOTED | SCANS))
             expect(call, rank, step + 2 * SEQUENCE_CALL, bytes);
-    } else if (post->place & PLACE_PARCEL && link->parcel != lane->base + step) {
+        return post->payload;
+    }
+    if (post->place & PLACE_PARCEL && link->parcel != lane->base + step) {
         link->parcel = lane->base + step;
         parcels_accept(&lane->parcels, (struct parcel){post->place, bytes});
     }
-    return payload_of(lane, rank, step);
+    return lane_address_of(lane, post->place);
 }
 
 INLINE const char *receive(struct call *call, int rank, uint64_t step, size_t bytes)
@@ -100,9 +102,10 @@ INLINE void take(const struct call *call, int rank, uint64_t step, const char *f
 INLINE bool set_source(struct call *call, int index, const char *from, int rank, uint64_t step)
 {
     call->lane->sources[index] = from;
-    call->at.far |= (uint64_t)(index < 64) << index % 64;
-    if (from && index < 64 && is_spendable(call, rank, step))
-        call->at.echoes |= UINT64_C(1) << index;
+    if (from && index < 64 && post_of(call->lane, rank, step)->place != PLACE_INLINE) {
+        call->at.far |= UINT64_C(1) << index;
+        call->at.echoes |= (uint64_t)is_spendable(call, rank, step) << index;
+    }
     return from != NULL;
 }
 

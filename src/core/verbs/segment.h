@@ -16,14 +16,14 @@ INLINE size_t even_piece(const struct lane *lane, size_t bytes, size_t pieces)
 INLINE size_t piece_size(const struct lane *lane, size_t bytes)
 {
     size_t overlapping = min_size(divide_up(bytes, (size_t)16 * KIB), PARCELS_EACH);
-    return even_piece(lane, bytes, max_size(overlapping, min_size(divide_up(bytes, PARCEL_BYTES), SLOTS)));
+    return even_piece(lane, bytes, max_size(overlapping, min_size(divide_up(bytes, lane_parcel_bytes(lane)), SLOTS)));
 }
 
 /* Where everyone both sends and receives, there is no idle end for small pieces to start early. Pieces fit
  * parcels, unless the block comes from main memory anyway. */
 INLINE size_t exchange_piece_size(const struct lane *lane, size_t bytes)
 {
-    return even_piece(lane, bytes, bytes < (size_t)8 * MIB ? divide_up(bytes, PARCEL_BYTES) : 1);
+    return even_piece(lane, bytes, bytes < (size_t)8 * MIB ? divide_up(bytes, lane_parcel_bytes(lane)) : 1);
 }
 
 /* Cuts call->bytes into segments of whole elements, of about `size`. There is always a first one. */
@@ -89,7 +89,7 @@ INLINE bool fold(struct call *call, char *to, int count, size_t bytes)
     uint64_t echoes = call->at.echoes;
     uint64_t far = call->at.far;
     call->at.echoes = call->at.far = 0;
-    if (bytes <= INLINE_BYTES && !echoes && count == 2 && call->reducer.combine)
+    if (!(far | echoes) && count == 2 && call->reducer.combine)
         return reducer_fold(&call->reducer, to, sources, count, bytes);
     struct reducer reducer = call->reducer; /* a copy, so that the call need not lie in memory */
     return reducer_fold_posts(&reducer, to, sources, count, bytes, far, echoes) || watch_out_of_memory(call->lane);
