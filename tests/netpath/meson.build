@@ -42,6 +42,8 @@ jobs = [
    'env': {'CORALE_LEADER_SEGMENT': ''}},
   {'name': 'round a ring', 'hosts': '2+1+2', 'route': 'component', 'run': random + random_forms,
    'env': {'CORALE_LEADER_ALGORITHM': 'ring'}, 'served': ['-e', 'nodes: ring']},
+  {'name': 'by halving', 'hosts': '1+2+1+1+1+1', 'route': 'component', 'run': random,
+   'env': {'CORALE_LEADER_ALGORITHM': 'halving'}, 'served': ['-e', 'bcast .*nodes: halving']},
   {'name': 'leaves large blocks to the host', 'hosts': '2+1', 'route': 'component',
    'run': ['nobody_waits_for_a_rank_that_has_left'], 'env': {'CORALE_LEADER_BLOCK': ''},
    'served': ['-a', 'gather|scatter', '-e', 'scatter .*not offered']},

@@ -11,6 +11,14 @@ INLINE bool give_piece(struct call *call)
     return stream_out_and_keep(call, step, &own, &call->in, step, to_everyone(call));
 }
 
+/* The root copies its own block in runs as long as the senders can get ahead meanwhile. */
+INLINE void keep_own(const struct call *call, const struct block *own)
+{
+    struct piece piece = piece_of(call, own, call->at.step);
+    if (call->at.step % SLOTS == 0)
+        copy_own(call, own, &call->in, piece.offset, min_size(piece.bytes * SLOTS, own->bytes - piece.offset));
+}
+
 /* Starts with this rank and goes round, so that the receivers read from different ranks at a time. */
 INLINE bool take_pieces(struct call *call)
 {
@@ -22,7 +30,7 @@ INLINE bool take_pieces(struct call *call)
         if (i + 1 < lane->size)
             expect(call, rank + 1 < lane->size ? rank + 1 : 0, at->step, block.bytes);
         if (i == 0 && is_one_of(call->collective, GATHERS))
-            stream_locally(call, &block, &call->in, at->step);
+            keep_own(call, &block);
         if (i > 0 && !stream_in(call, rank, at->step, &block, at->step))
             return false;
         at->more |= piece_of(call, &block, at->step).more;

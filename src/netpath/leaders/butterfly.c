@@ -2,7 +2,8 @@
  *
  *   doubling   they swap all that they hold: the fewest rounds.
  *   halving    each folds one part of what they hold, and the levels then run backwards to spread the parts:
- *              a reduce-scatter and an allgather, with the fewest bytes.
+ *              a reduce-scatter and an allgather, with the fewest bytes. In a bcast, which needs all nodes to be
+ *              cores, the one member that has anything hands out the parts.
  *
  * A node that is no core hands its data to the node before it, and gets the result back. The lowest digit
  * goes first, so every fold joins neighbouring runs of nodes, in order. */
@@ -55,6 +56,18 @@ static struct meeting meeting_on(const struct trip *trip, int core, int level)
     return meeting;
 }
 
+/* Whether one member's message is of use to another. */
+static bool has_news(const struct trip *trip, const struct meeting *meeting, const struct round *round, int from,
+                     int to)
+{
+    if (trip->route->collective != CORALE_BCAST)
+        return from != to;
+    int root = trip->map->node_of[trip->route->root];
+    int span = meeting->stride * meeting->count;
+    int holder = root / span == meeting->first / span ? root % span / meeting->stride : -1;
+    return from != to && (round->spreading ? to != holder : from == holder);
+}
+
 /* Each member sends to its successor first, so that they do not all begin with the same one. */
 static void meet(const struct trip *trip, const struct meeting *meeting, struct round *round)
 {
@@ -63,13 +76,14 @@ static void meet(const struct trip *trip, const struct meeting *meeting, struct 
     struct range (*share_of)(const struct trip *, const struct meeting *, int) = halving ? part_of : holding_of;
     round->own = meeting->own;
     for (int member = 0; member < meeting->count; member++)
-        if (member != meeting->own)
+        if (has_news(trip, meeting, round, member, meeting->own))
             round_add(round, round->spreading ? LEG_STORE : trip_intake(trip), node_of_member(trip, meeting, member),
                       share_of(trip, meeting, scattering ? meeting->own : member));
     for (int distance = 1; distance < meeting->count; distance++) {
         int member = (meeting->own + distance) % meeting->count;
-        round_add(round, LEG_SEND, node_of_member(trip, meeting, member),
-                  share_of(trip, meeting, scattering ? member : meeting->own));
+        if (has_news(trip, meeting, round, meeting->own, member))
+            round_add(round, LEG_SEND, node_of_member(trip, meeting, member),
+                      share_of(trip, meeting, scattering ? member : meeting->own));
     }
 }
 

@@ -8,8 +8,6 @@
 #include "netpath/leaders/scratch.h"
 #include "netpath/leaders/wire.h"
 
-enum { WINDOW = 8 };
-
 /* to = sources[0] op sources[1] op ... False: no memory. */
 typedef bool fold_function(const void *context, void *to, const char *const *sources, int count, size_t bytes);
 

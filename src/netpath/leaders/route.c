@@ -7,7 +7,8 @@
 enum {
     VECTORS = ONLY(CORALE_BCAST) | ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE),
     BLOCKS = ONLY(CORALE_GATHER) | ONLY(CORALE_SCATTER) | ONLY(CORALE_ALLGATHER),
-    CUT_FURTHER = 4,      /* how much longer a segment is if each message holds only a part of it */
+    CUT_FURTHER = 4, /* how much longer a segment is if each message holds only a part of it */
+    CUT_FURTHEST = 16,
     SHORTEST_PIECE = 256, /* of one rank's block */
 };
 
@@ -15,7 +16,7 @@ static const unsigned collectives_of[PATTERNS] = {
     [PATTERN_DOUBLING] = ONLY(CORALE_ALLREDUCE) | ONLY(CORALE_ALLGATHER),
     [PATTERN_TREE] = VECTORS | BLOCKS,
     [PATTERN_TWIN] = VECTORS,
-    [PATTERN_HALVING] = ONLY(CORALE_ALLREDUCE),
+    [PATTERN_HALVING] = ONLY(CORALE_BCAST) | ONLY(CORALE_ALLREDUCE),
     [PATTERN_RING] = ONLY(CORALE_ALLREDUCE),
 };
 
@@ -26,8 +27,10 @@ struct tactics tactics_from_settings(void)
                             settings->leader_block, (int)settings->leader_radix};
 }
 
-static bool can_carry(enum pattern pattern, const struct route *route)
+static bool can_carry(enum pattern pattern, const struct route *route, const struct map *map)
 {
+    if (pattern == PATTERN_HALVING && route->collective == CORALE_BCAST)
+        return map->butterfly.cores == map->nodes;
     bool keeps_order = pattern != PATTERN_TWIN && pattern != PATTERN_RING;
     return is_one_of(route->collective, collectives_of[pattern]) && (route->commutative || keeps_order);
 }
@@ -36,7 +39,7 @@ static bool can_carry(enum pattern pattern, const struct route *route)
 static bool ring_pays(const struct route *route, const struct map *map, size_t small)
 {
     return map->butterfly.cores < map->nodes && route->bytes / (size_t)map->nodes >= 6 * small &&
-           can_carry(PATTERN_RING, route);
+           can_carry(PATTERN_RING, route, map);
 }
 
 /* docs/nodes.md gives the simulations behind the limits. */
@@ -50,7 +53,10 @@ static enum pattern best_pattern(const struct route *route, const struct map *ma
     case CORALE_ALLGATHER:
         return PATTERN_DOUBLING;
     default:
-        return route->bytes > small && can_carry(PATTERN_TWIN, route) ? PATTERN_TWIN : PATTERN_TREE;
+        /* A tree this deep takes longer to fill than the root takes to send everything twice. */
+        if (map->nodes >= 24 && route->bytes >= 8 * small && can_carry(PATTERN_HALVING, route, map))
+            return PATTERN_HALVING;
+        return route->bytes > small && can_carry(PATTERN_TWIN, route, map) ? PATTERN_TWIN : PATTERN_TREE;
     }
 }
 
@@ -70,9 +76,13 @@ static size_t best_segment(const struct route *route, const struct map *map, con
         return max_size(CUT_FURTHER * tactics->leader_segment / (size_t)map->ranks, SHORTEST_PIECE);
     if (route->pattern == PATTERN_TWIN && map->nodes > 2)
         return min_size(pipelined_segment(route->bytes, tactics->leader_small), tactics->leader_segment);
-    if (route->pattern == PATTERN_RING)
-        return tactics->leader_segment * min_size(CUT_FURTHER + (size_t)map->nodes / 8, CUT_FURTHER * CUT_FURTHER);
-    return tactics->leader_segment * (route->pattern == PATTERN_HALVING ? CUT_FURTHER : 1);
+    if (route->pattern != PATTERN_RING && route->pattern != PATTERN_HALVING)
+        return tactics->leader_segment;
+    /* Every WINDOW segments pay for all the rounds once, and more nodes take more rounds. A few segments are kept, to
+     * overlap with the stages in the nodes. */
+    size_t longest = tactics->leader_segment * min_size(CUT_FURTHER + (size_t)map->nodes / 8, CUT_FURTHEST);
+    size_t filling = round_up(divide_up(route->bytes, route->collective == CORALE_BCAST ? 2 : 4), route->element);
+    return min_size(max_size(filling, CUT_FURTHER * tactics->leader_segment), longest);
 }
 
 bool route_choose(struct route *route, const struct map *map, const struct tactics *tactics)
@@ -83,8 +93,8 @@ bool route_choose(struct route *route, const struct map *map, const struct tacti
     /* Every byte of these must reach its rank anyway, and a leader adds copies. */
     if (is_one_of(route->collective, BLOCKS) && route->bytes > tactics->leader_block)
         return false;
-    route->pattern = can_carry(tactics->leader_algorithm, route) ? tactics->leader_algorithm
-                                                                 : best_pattern(route, map, tactics->leader_small);
+    route->pattern = can_carry(tactics->leader_algorithm, route, map) ? tactics->leader_algorithm
+                                                                      : best_pattern(route, map, tactics->leader_small);
     bool is_small = is_one_of(route->collective, VECTORS) && route->bytes <= tactics->leader_small;
     route->tree = is_small ? map->knomial : map->binomial;
     size_t segment = best_segment(route, map, tactics);

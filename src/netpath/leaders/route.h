@@ -5,6 +5,8 @@
 #include "core/collectives.h"
 #include "netpath/leaders/map.h"
 
+enum { WINDOW = 8 }; /* segments under way at a time */
+
 /* In the order of the choices of the setting leader_algorithm. */
 enum pattern { PATTERN_NONE, PATTERN_DOUBLING, PATTERN_TREE, PATTERN_TWIN, PATTERN_HALVING, PATTERN_RING, PATTERNS };
 
