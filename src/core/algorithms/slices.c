@@ -196,6 +196,7 @@ static bool step(struct call *call)
     first_segment(call, call->lane->chunk);
     do {
         call->lends = true;
+        rewind_ring(call);
         at->piece = operand(call, at->offset, at->length);
         at->result = result_space(call);
         for (at->index = 0; at->index < tree->tiers; at->index++) {

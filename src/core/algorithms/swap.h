@@ -34,6 +34,7 @@ static inline bool swap_offer(struct call *call, const struct swap *swap)
     if (!swap->from.type && can_lend(call, swap->from.base, piece->bytes))
         return send_part(call, swap->step, &swap->from, piece->offset, piece->bytes, swap->from.bytes,
                          to_rank(swap->partner));
+    rewind_ring(call);
     char *payload = claim(call, swap->step, piece->bytes);
     if (!payload)
         return false;

@@ -68,6 +68,15 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
     return buffer;
 }
 
+/* For a rank that is done with all its earlier payloads, answers included. One that never gets far ahead of its
+ * readers then keeps to a few buffers, which stay in cache. */
+INLINE void rewind_ring(struct call *call)
+{
+    struct lane *lane = call->lane;
+    if (hold_is_known_over(lane, &lane->buffers[0]))
+        lane->next_buffer = 0;
+}
+
 /* Like claim, for a payload that this rank will not touch once it is published. */
 INLINE char *claim_for(struct call *call, uint64_t step, size_t bytes, struct readers readers)
 {
