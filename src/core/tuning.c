@@ -80,11 +80,25 @@ static corale_status read_rule(const struct words *words, struct rules *rules)
     return status != CORALE_OK ? status : algorithm_named(words->at[3], rule->collectives, &rule->algorithm);
 }
 
+/* As fgets, but any of LF, CRLF and CR ends a line, and becomes LF. */
+static bool next_line(FILE *file, char line[MAX_LINE])
+{
+    size_t used = 0;
+    for (int c = 0; used < MAX_LINE - 1 && c != '\n' && (c = getc(file)) != EOF; line[used++] = (char)c) {
+        if (c == '\r' && (c = getc(file)) != '\n') {
+            ungetc(c, file);
+            c = '\n';
+        }
+    }
+    line[used] = '\0';
+    return used > 0;
+}
+
 static corale_status read_lines(FILE *file, struct rules *rules)
 {
     char line[MAX_LINE];
     int statements = 0;
-    for (size_t number = 1; fgets(line, sizeof line, file); number++) {
+    for (size_t number = 1; next_line(file, line); number++) {
         bool whole = strchr(line, '\n') || feof(file);
         struct words words = split(line);
         if (whole && words.count == 0)

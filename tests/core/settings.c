@@ -105,7 +105,7 @@ JOB_TEST(a_tuning_file_from_any_editor_chooses_the_algorithm, 2)
     REQUIRE_OK(tune(self->rank ? "corale-tuning 1\nmachine any\nallreduce 1 any flat\nallreduce 2 64 slices\n"
                                  "allreduce any 1024 tree\n"
                                : "\xef\xbb\xbf# by hand\r\n\r\nCorale-Tuning\t1\r\n  \r\nMACHINE Any # all\r\n"
-                                 "allreduce 1 ANY flat\r\n AllReduce  2 64B Slices \r\n\r\nallreduce any 1K TREE"));
+                                 "allreduce 1 ANY flat\r AllReduce  2 64B Slices \r\r\nallreduce any 1K TREE"));
     corale_team *team = member_team(self);
     REQUIRE(allreduce_takes(team, 64, "slices") && allreduce_takes(team, 65, "tree"));
     corale_team_free(team);

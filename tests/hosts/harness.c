@@ -1,6 +1,5 @@
 #include "harness.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,19 +10,10 @@ int world_rank;
 int world_size;
 
 static const char *running = "";
-static _Thread_local char activity[512];
-
-void doing(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(activity, sizeof activity, format, arguments);
-    va_end(arguments);
-}
 
 void fail(const char *file, int line, const char *condition)
 {
-    fprintf(stderr, "%s:%d: rank %d: %s: %s: failed: %s\n", file, line, world_rank, running, activity, condition);
+    fprintf(stderr, "%s:%d: rank %d: %s: %s: failed: %s\n", file, line, world_rank, running, activity(), condition);
     _exit(1);
 }
 
@@ -97,7 +87,7 @@ void shuffle(uint64_t *state, int *order, int count)
 static void run_scenario(const struct scenario *scenario)
 {
     running = scenario->name;
-    activity[0] = '\0';
+    doing("%s", "");
     double start = MPI_Wtime();
     scenario->run();
     if (world_rank == 0)

@@ -1,6 +1,8 @@
 /* What the MPI test programs share. A failed check ends the whole job, since the other ranks would wait. */
 #pragma once
 
+#include "../support/activity.h"
+
 #include <mpi.h>
 
 #include <stdbool.h>
@@ -15,8 +17,6 @@ enum { KIB = 1024, MIB = 1024 * KIB };
 extern int world_rank;
 extern int world_size;
 
-/* Says what this thread is doing, for the message of a failed check. */
-void doing(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail(const char *file, int line, const char *condition);
 
 void start_mpi(int thread_level);

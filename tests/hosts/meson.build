@@ -18,7 +18,7 @@ hosts_targets = [mpich_yield]
 
 foreach abi, mpi : mpis
   support = static_library('support-' + abi,
-    files('buffer.c', 'folding.c', 'harness.c', 'issue.c', 'layout.c', 'trial.c', 'usage.c'),
+    files('../support/activity.c', 'buffer.c', 'folding.c', 'harness.c', 'issue.c', 'layout.c', 'trial.c', 'usage.c'),
     dependencies: mpi,
   )
   mpi_test_deps += {abi: declare_dependency(

@@ -1,7 +1,7 @@
 maths = cc.find_library('m')
 support_headers = [private_headers, include_directories('..')]
 support_library = static_library('test-support',
-  'arithmetic.c', 'confine.c', 'job.c', 'layout.c', 'mixture.c', 'require.c', 'trial.c', 'usage.c',
+  'activity.c', 'arithmetic.c', 'confine.c', 'job.c', 'layout.c', 'mixture.c', 'require.c', 'trial.c', 'usage.c',
   include_directories: support_headers,
   dependencies: [engine_deps, cmocka],
 )

@@ -6,16 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static _Thread_local char activity[512];
-
-void doing(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(activity, sizeof activity, format, arguments);
-    va_end(arguments);
-}
-
 void give_up_at(const char *file, int line, const char *format, ...)
 {
     char text[1024];
@@ -23,7 +13,7 @@ void give_up_at(const char *file, int line, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "%s:%d: %s\n  in: %s\n", file, line, text, activity);
+    fprintf(stderr, "%s:%d: %s\n  in: %s\n", file, line, text, activity());
     _exit(EXIT_FAILURE);
 }
 

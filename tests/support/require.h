@@ -1,10 +1,10 @@
 /* Checks for code that runs in a rank, where cmocka's cannot: a failed one ends the process. */
 #pragma once
 
+#include "support/activity.h"
+
 #include <corale.h>
 
-/* Says what this thread is doing. The text is printed if a check fails. */
-void doing(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void give_up_at(const char *file, int line, const char *format, ...) __attribute__((format(printf, 3, 4)));
 void require_status_at(const char *file, int line, corale_status status, corale_status expected, const char *pattern);
 

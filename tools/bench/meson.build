@@ -12,6 +12,7 @@ measuring = static_library('corale-measuring',
     'worker/workload.c',
   ),
   include_directories: public_headers,
+  dependencies: cc.find_library('m'),
   override_options: ['optimization=3'],
 )
 

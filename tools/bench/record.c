@@ -103,6 +103,7 @@ static json_t *timing_row(const struct setup *setup, const struct cell *cell, co
         json_object_set_new(row, figures[i].name, record_number(figures[i].value, figures[i].decimals));
     json_object_update_new(row, json_pack("{ss ss ss}", "method", batched ? "batch" : "single", "algorithm",
                                           timing->algorithm, "status", status_of(result)));
+    json_object_set_new(row, "private_floor_ns", record_number(timing->private_floor_ns, 0));
     return row;
 }
 

@@ -1,22 +1,20 @@
-/* Open MPI's own components make datatypes without recording the constructor's arguments. Its convertor
- * lists their runs of bytes instead. It also knows which types are one run. */
+/* What Open MPI knows about a datatype, and MPI's interface does not tell. */
 #include "hosts/ompi/module.h"
 
 #include <stdlib.h>
 
-corale_status hidden_type_describe(MPI_Datatype handle, corale_type *storage, corale_type **type)
+/* Some programs make such a type for every call. */
+static bool describe_one_run(const opal_datatype_t *layout, corale_type *storage)
+{
+    return storage && layout->size && (layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&
+           type_init(storage, &(corale_field){CORALE_BYTE, layout->size, layout->true_lb, 1, 0},
+                     layout->ub - layout->lb);
+}
+
+/* Open MPI's own components make datatypes without recording the constructor's arguments. */
+static corale_status list_runs(MPI_Datatype handle, corale_type **type)
 {
     enum { BATCH = 64 };
-    const opal_datatype_t *layout = &handle->super;
-    /* Some programs make such a type for every call. */
-    if (storage && layout->size && (layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&
-        type_init(storage, &(corale_field){CORALE_BYTE, layout->size, layout->true_lb, 1, 0},
-                  layout->ub - layout->lb)) {
-        *type = storage;
-        return CORALE_OK;
-    }
-    if (handle->args || ompi_datatype_is_predefined(handle))
-        return CORALE_OK;
     opal_convertor_t convertor;
     OBJ_CONSTRUCT(&convertor, opal_convertor_t);
     opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &handle->super, 1, NULL, 0, &convertor);
@@ -42,4 +40,13 @@ corale_status hidden_type_describe(MPI_Datatype handle, corale_type *storage, co
         status = corale_type_create(fields, count, handle->super.ub - handle->super.lb, type);
     free(fields);
     return status;
+}
+
+corale_status hidden_type_describe(MPI_Datatype handle, corale_type *storage, corale_type **type)
+{
+    if (describe_one_run(&handle->super, storage)) {
+        *type = storage;
+        return CORALE_OK;
+    }
+    return handle->args || ompi_datatype_is_predefined(handle) ? CORALE_OK : list_runs(handle, type);
 }

@@ -32,7 +32,7 @@ test_every_type_is_right_with_every_op_that_applies() {
 test_ranks_with_a_core_each_get_a_floor_beside_their_times() {
     exits 0 "$corale" bench -n 2 -c bcast -s 4K --corners plain,late --rounds 1 -t 0 --csv out.csv
     [[ $(column method <out.csv) != batch* ]] || return 0 # this machine lacks two CPUs
-    for name in median_ns p99_ns floor_ns line_ns local_gbps cross_gbps; do
+    for name in median_ns p99_ns floor_ns private_floor_ns line_ns local_gbps cross_gbps; do
         [[ $(column "$name" <out.csv | grep -c '^[0-9]') == 2 ]] || fail "no $name in:" "$(cat out.csv)"
     done
 }

@@ -23,7 +23,7 @@ struct timing {
     double median_ns, p99_ns;
     double line_ns; /* between ranks 0 and 1; 0 if they share a CPU */
     bool moved;     /* the line latency changed during the cell, as it does when a virtual CPU moves */
-    double local_gbps, cross_gbps, floor_ns;
+    double local_gbps, cross_gbps, floor_ns, private_floor_ns;
     char algorithm[24];
 };
 

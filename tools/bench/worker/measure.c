@@ -4,6 +4,7 @@
 #include "backend.h"
 #include "probe.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,6 +134,12 @@ static void find_floor(struct member *member, const struct cell *cell, struct ti
     timing->local_gbps = probe_copy_gbps(member, 0, bytes);
     timing->cross_gbps = probe_copy_gbps(member, 1, bytes);
     timing->floor_ns = (double)bytes / timing->cross_gbps;
+    double clock_ns = 1 / probe_copy_gbps(member, 0, 1);
+    double local_ns = fmax((double)bytes / timing->local_gbps - clock_ns, 0) / (double)bytes *
+                      cell_local_bytes(cell, member->board->ranks);
+    /* A root that only sends works at the same time as its receivers. */
+    timing->private_floor_ns = cell_traits(cell)->rooted == FROM_ROOT ? fmax(timing->floor_ns, clock_ns + local_ns)
+                                                                      : timing->floor_ns + local_ns;
 }
 
 static struct timing time_open_cell(struct trial *trial)
