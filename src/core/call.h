@@ -50,7 +50,7 @@ struct progress {
     const struct family *family;
     int index;
     bool more;
-    bool swapping, answer_due;
+    bool all_given, swapping, answer_due;
     size_t cursor;
     struct turn giving, taking;
 };

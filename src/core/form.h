@@ -4,7 +4,7 @@
 #include "core/team.h"
 #include "shmem/segment.h"
 
-enum { MAX_TEAM_SIZE = 1 << 18 };
+enum { MAX_TEAM_SIZE = 1 << (64 - PLACE_RANK_SHIFT) };
 
 /* The outcome for ranks that lie on several nodes. */
 struct nodes {

@@ -3,7 +3,7 @@
  *
  * The rules of the protocol:
  * 1. The two ends of a post agree on its step. A rank posts at most once in a step, in rising steps.
- * 2. A rank receives in rising steps, and releases each step when it has finished with its posts.
+ * 2. A rank receives in rising steps, and releases a step when it has finished with all posts that it has received.
  * 3. A post's readers include all who receive it.
  * Then nothing deadlocks, since a writer only ever waits for the release of an earlier step. */
 #pragma once

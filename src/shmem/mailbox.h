@@ -23,7 +23,7 @@ enum {
     PLACE_SPENDABLE = 2, /* each byte has one reader, who should spend it: see copy.h */
     PLACE_PARCEL = 4,    /* the buffer now belongs to the post's only reader */
     PLACE_OFFSET_SHIFT = 3,
-    PLACE_RANK_SHIFT = 48,
+    PLACE_RANK_SHIFT = 46,
 };
 
 struct post {

@@ -18,11 +18,13 @@ measuring = static_library('corale-measuring',
 
 bench_workers = []
 foreach abi, mpi : mpis
+  mpi_libdir = mpi.get_variable('libdir', default_value: '')
   bench_workers += executable('corale-bench-' + abi, files('worker/backend_mpi.c', 'worker/main_mpi.c'),
     include_directories: public_headers,
     dependencies: [mpi, dependency('dl')],
     link_with: measuring,
     install: true,
+    install_rpath: mpi_libdir.startswith('/usr/lib') ? '' : mpi_libdir,
     install_dir: get_option('libdir') / 'corale',
   )
 endforeach

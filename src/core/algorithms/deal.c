@@ -5,21 +5,29 @@
  * never overtakes it, which is what makes an in-place alltoall safe. Pairs with large, equal blocks swap. */
 #include "core/algorithms/swap.h"
 
-INLINE void next_turn(const struct lane *lane, struct turn *turn)
+/* Partners' ranks add up to the round's number plus one, so few meet themselves in the first. */
+INLINE int partner_in(const struct lane *lane, int round)
 {
-    if (++turn->round == lane->size)
-        *turn = (struct turn){turn->piece + 1, 0};
+    int partner = round + 1 - lane->rank;
+    return partner + (partner < 0 ? lane->size : partner == lane->size ? -lane->size : 0);
 }
 
-INLINE struct swap meeting_at(const struct call *call, struct turn turn)
+/* Skips the round in which this rank would meet itself. True if the turn is a piece's first. */
+INLINE bool next_turn(const struct lane *lane, struct turn *turn)
 {
-    const struct lane *lane = call->lane;
-    /* Partners' ranks add up to the round's number plus one, so few meet themselves in the first. */
-    int partner = turn.round + 1 - lane->rank;
-    partner += partner < 0 ? lane->size : partner == lane->size ? -lane->size : 0;
-    struct swap meeting = {partner, step_of(lane, turn)};
-    meeting.from = send_has_blocks(call->collective) ? side_block(call, &call->send, partner) : call->in;
-    meeting.to = side_block(call, &call->recv, partner);
+    size_t piece = turn->piece;
+    do {
+        if (++turn->round == lane->size)
+            *turn = (struct turn){turn->piece + 1, 0};
+    } while (partner_in(lane, turn->round) == lane->rank);
+    return turn->piece != piece;
+}
+
+INLINE struct swap meeting_at(const struct call *call, corale_collective collective, struct turn turn)
+{
+    struct swap meeting = {partner_in(call->lane, turn.round), step_of(call->lane, turn)};
+    meeting.from = send_has_blocks(collective) ? side_block_as(collective, &call->send, meeting.partner) : call->in;
+    meeting.to = side_block_as(collective, &call->recv, meeting.partner);
     meeting.piece = piece_of(call, &meeting.from, turn.piece);
     return meeting;
 }
@@ -30,37 +38,31 @@ INLINE bool is_swap(const struct call *call, const struct swap *meeting)
 }
 
 /* at->more: some block, in either direction, is longer than the pieces that giving has begun. */
-INLINE bool has_more_to_give(const struct progress *at)
-{
-    return at->giving.round > 0 || at->more;
-}
-
-INLINE bool give_turn(struct call *call)
+INLINE bool give_turn(struct call *call, corale_collective collective)
 {
     struct progress *at = &call->at;
-    const struct swap meeting = meeting_at(call, at->giving);
-    if (meeting.partner != call->lane->rank) {
-        if (is_swap(call, &meeting)
-                ? !(at->swapping = swap_offer(call, &meeting))
-                : !stream_out(call, meeting.step, &meeting.from, at->giving.piece, to_rank(meeting.partner)))
-            return false;
+    const struct swap meeting = meeting_at(call, collective, at->giving);
+    if (is_swap(call, &meeting)
+            ? !(at->swapping = swap_offer(call, &meeting))
+            : !stream_out(call, meeting.step, &meeting.from, at->giving.piece, to_rank(meeting.partner)))
+        return false;
+    at->more |= meeting.piece.more || piece_of(call, &meeting.to, at->giving.piece).more;
+    if (next_turn(call->lane, &at->giving)) {
+        at->all_given = !at->more;
+        at->more = false;
     }
-    at->more =
-        (at->giving.round > 0 && at->more) || meeting.piece.more || piece_of(call, &meeting.to, at->giving.piece).more;
-    next_turn(call->lane, &at->giving);
     return true;
 }
 
-INLINE bool take_turn(struct call *call)
+INLINE bool take_turn(struct call *call, corale_collective collective)
 {
     struct progress *at = &call->at;
-    const struct swap meeting = meeting_at(call, at->taking);
-    bool alone = meeting.partner == call->lane->rank;
-    if (!alone && is_swap(call, &meeting)) {
+    const struct swap meeting = meeting_at(call, collective, at->taking);
+    if (is_swap(call, &meeting)) {
         if (!swap_finish(call, &meeting))
             return false;
         at->swapping = false;
-    } else if (!alone && meeting.to.bytes) {
+    } else if (meeting.to.bytes) {
         if (!stream_in(call, meeting.partner, meeting.step, &meeting.to, at->taking.piece))
             return false;
         release(call, meeting.step);
@@ -69,7 +71,7 @@ INLINE bool take_turn(struct call *call)
     return true;
 }
 
-/* Copies up to `most` more bytes of this rank's own block, in time that would go to waiting. */
+/* Copies up to `most` more bytes of this rank's own block, in time that would go to waiting. at->length is the rest. */
 static bool keep_own(struct call *call, size_t most)
 {
     int rank = call->lane->rank;
@@ -77,19 +79,19 @@ static bool keep_own(struct call *call, size_t most)
     struct block to = side_block(call, &call->recv, rank);
     size_t bytes = min_size(most, to.bytes - call->at.offset);
     copy_own(call, &to, &from, call->at.offset, bytes);
-    call->at.offset += bytes;
+    call->at.length = to.bytes - (call->at.offset += bytes);
     return bytes > 0;
 }
 
-INLINE bool exchange(struct call *call)
+INLINE bool exchange(struct call *call, corale_collective collective)
 {
     const struct progress *at = &call->at;
     for (;;) {
-        while (!at->swapping && has_more_to_give(at) && give_turn(call)) {
+        while (!at->swapping && !at->all_given && give_turn(call, collective)) {
         }
         if (at->taking.piece == at->giving.piece && at->taking.round == at->giving.round)
-            return !has_more_to_give(at);
-        if (!take_turn(call) && !keep_own(call, (size_t)16 * KIB))
+            return at->all_given;
+        if (!take_turn(call, collective) && !(at->length && keep_own(call, (size_t)16 * KIB)))
             return false;
     }
 }
@@ -98,12 +100,17 @@ static bool step(struct call *call)
 {
     struct progress *at = &call->at;
     BEGIN(call);
-    at->giving = at->taking = (struct turn){0, 0};
-    at->more = true;
-    at->swapping = at->answer_due = false;
+    at->giving = (struct turn){0, -1};
+    next_turn(call->lane, &at->giving);
+    at->taking = at->giving;
+    at->length = SIZE_MAX;
+    at->more = at->all_given = at->swapping = at->answer_due = false;
     call->lends |= is_one_of(call->collective, ALLGATHERS); /* in place too: a rank's own block is not written */
-    AWAIT(call, exchange(call));
-    keep_own(call, SIZE_MAX);
+    /* The commonest gets a copy of its own. */
+    AWAIT(call,
+          call->collective == CORALE_ALLTOALLV ? exchange(call, CORALE_ALLTOALLV) : exchange(call, call->collective));
+    if (at->length)
+        keep_own(call, SIZE_MAX);
     END(call);
 }
 

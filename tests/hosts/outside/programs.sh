@@ -8,7 +8,7 @@ prepare_petsc() {
     # shellcheck disable=SC2046
     [ -e ex2 ] || mpicc.openmpi -O2 /usr/share/petsc/*/share/petsc/examples/src/ksp/ksp/tutorials/ex2.c -o ex2 \
         $(pkg-config --cflags --libs petsc)
-    echo ./ex2 -m 40 -n 40 -pc_type none -ksp_gmres_modifiedgramschmidt >command-line
+    echo ./ex2 -m 100 -n 100 -ksp_rtol 1e-12 -ksp_gmres_restart 20 -pc_type none -ksp_gmres_modifiedgramschmidt >command-line
 }
 answer_petsc() {
     awk '/^Norm of error/ { printf "error %.3g after %d iterations\n", $4, $6 }'
@@ -39,7 +39,7 @@ ATOMIC_POSITIONS alat
 Si 0 0 0
 Si 0.25 0.25 0.25
 K_POINTS automatic
-4 4 4 1 1 1
+6 6 6 1 1 1
 END
     echo pw.x -nk 1 -in silicon.in >command-line
 }
@@ -68,7 +68,7 @@ answer_xdsep() {
 
 # It appends its results to a file.
 prepare_hpcc() {
-    awk -v ranks="$1" '$2 == "Ps" { $1 = ranks / 2 } $2 == "Ns" { $1 = 500 } 1' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt
+    awk -v ranks="$1" '$2 == "Ps" { $1 = ranks / 2 } $2 == "Ns" { $1 = 1500 } 1' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt
     echo hpcc >command-line
 }
 answer_hpcc() {
