@@ -67,7 +67,7 @@ static const struct row table[] = {
     {{"leader_small", "4K", NULL, "A message this long costs the network little more than an empty one. "
       "The leaders' thresholds are multiples of it.", true},
      parse_number, &current.leader_small, 1, GIB},
-    {{"leader_segment", "63K", NULL, "The largest segment of a call across nodes; 4 to 16 times this where leaders cut "
+    {{"leader_segment", "63K", NULL, "The largest segment of a call across nodes; 4 to 32 times this where leaders cut "
       "it further. Eight are under way at a time. The default stays within Open MPI's eager limit for TCP.", true},
      parse_number, &current.leader_segment, 1, (size_t)64 * MIB},
     {{"leader_block", "16K", NULL, "The largest block of a gather, scatter or allgather that goes through node "

@@ -8,7 +8,7 @@ enum {
     VECTORS = ONLY(CORALE_BCAST) | ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE),
     BLOCKS = ONLY(CORALE_GATHER) | ONLY(CORALE_SCATTER) | ONLY(CORALE_ALLGATHER),
     CUT_FURTHER = 4, /* how much longer a segment is if each message holds only a part of it */
-    CUT_FURTHEST = 16,
+    CUT_FURTHEST = 32,
     SHORTEST_PIECE = 256, /* of one rank's block */
 };
 
