@@ -12,6 +12,11 @@ INLINE void move(char *memory, char *packed, size_t bytes, enum direction direct
         memcpy(memory, packed, bytes);
 }
 
+INLINE void move_short(char *memory, char *packed, size_t bytes, enum direction direction)
+{
+    copy_bytes(direction == PACK ? packed : memory, direction == PACK ? memory : packed, bytes);
+}
+
 /* With a constant `run`, each move is an instruction or two. */
 INLINE void move_runs(char *memory, ptrdiff_t stride, size_t run, size_t count, char *packed, enum direction direction)
 {
@@ -92,10 +97,7 @@ static bool walk_records(const corale_type *type, char *base, size_t count, char
             return false;
     for (size_t element = 0; element < count; element++, base = displace(base, type->extent))
         for (const struct part *part = parts; part < parts + type->parts; packed += part++->run)
-            if (direction == PACK)
-                copy_bytes(packed, displace(base, part->offset), part->run);
-            else
-                copy_bytes(displace(base, part->offset), packed, part->run);
+            move_short(displace(base, part->offset), packed, part->run, direction);
     return true;
 }
 
@@ -149,11 +151,13 @@ static void walk_widened(const corale_type *halves, char *base, size_t offset, s
     }
 }
 
-static void transfer(const corale_type *type, char *base, size_t offset, size_t bytes, char *packed,
+INLINE void transfer(const corale_type *type, char *base, size_t offset, size_t bytes, char *packed,
                      enum direction direction)
 {
     if (type->widened)
         walk_widened(type->one.inner, base, offset, bytes, packed, direction);
+    else if (type->solid && bytes && bytes == type->size && offset % bytes == 0) /* one element, as in small calls */
+        move_short(displace(base, type->low + (ptrdiff_t)(offset / bytes) * type->extent), packed, bytes, direction);
     else if (bytes)
         walk(type, base, offset, bytes, packed, direction);
 }

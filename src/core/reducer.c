@@ -35,8 +35,26 @@ static void fold_halves(const struct reducer *reducer, char *to, const char *con
     }
 }
 
+/* Packed elements that lie as the user's function wants them can be folded where the result goes, unless an
+ * operand that is still to come lies there. */
+static bool fold_user_directly(const struct reducer *reducer, char *to, const char *const *sources, int count,
+                               size_t bytes)
+{
+    if (!reducer->type->dense || reducer->type->low != 0 || bytes > BATCH_BYTES)
+        return false;
+    for (int i = 0; i < count - 1; i++)
+        if (sources[i] == to)
+            return false;
+    if (sources[count - 1] != to)
+        copy_bytes(to, sources[count - 1], bytes);
+    for (int i = count - 2; i >= 0; i--)
+        reducer->op.function(sources[i], to, reducer_elements(reducer, bytes), reducer->op.context);
+    return true;
+}
+
 /* The user's function wants elements as the type lays them out, and accumulates into its right operand. */
-static bool fold_user(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes)
+static __attribute__((noinline)) bool fold_user(const struct reducer *reducer, char *to, const char *const *sources,
+                                                int count, size_t bytes)
 {
     const corale_type *type = reducer->type;
     size_t spacing = (size_t)labs(type->extent);
@@ -74,7 +92,7 @@ bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const
         if (to != sources[0])
             copy_bytes(to, sources[0], bytes);
     } else if (!reducer->combine) {
-        return fold_user(reducer, to, sources, count, bytes);
+        return fold_user_directly(reducer, to, sources, count, bytes) || fold_user(reducer, to, sources, count, bytes);
     } else if (basic_is_half(reducer->type->basic)) {
         fold_halves(reducer, to, sources, count, bytes);
     } else {

@@ -108,7 +108,7 @@ static bool repeat_range(ptrdiff_t *low, ptrdiff_t *high, size_t count, ptrdiff_
 }
 
 /* Adjacent bytes become one run, within the field and with the part before it. */
-static bool append_field(corale_type *type, struct part *parts, const corale_field *field)
+INLINE bool append_field(corale_type *type, struct part *parts, const corale_field *field)
 {
     const corale_type *inner = field->type;
     struct part part = {field->offset, field->stride, field->blocks, 0, type->size, inner};
@@ -149,7 +149,7 @@ static bool append_field(corale_type *type, struct part *parts, const corale_fie
     return true;
 }
 
-static bool build(corale_type *type, struct part *parts, const corale_field *fields, size_t count, ptrdiff_t extent)
+INLINE bool build(corale_type *type, struct part *parts, const corale_field *fields, size_t count, ptrdiff_t extent)
 {
     *type = (corale_type){.extent = extent, .basic = BASIC_MIXED, .many = parts == &type->one ? NULL : parts};
     for (size_t i = 0; i < count; i++)
@@ -163,6 +163,13 @@ static bool build(corale_type *type, struct part *parts, const corale_field *fie
 bool type_init(corale_type *type, const corale_field *field, ptrdiff_t extent)
 {
     return build(type, &type->one, field, 1, extent);
+}
+
+bool type_init_run(corale_type *type, size_t bytes, ptrdiff_t offset, ptrdiff_t extent)
+{
+    const corale_type byte = {
+        .size = 1, .extent = 1, .high = 1, .solid = true, .dense = true, .basic = CORALE_BASIC_UINT8};
+    return build(type, &type->one, &(corale_field){&byte, bytes, offset, 1, 0}, 1, extent);
 }
 
 void type_init_widened(corale_type *type, const corale_type *halves)

@@ -34,6 +34,8 @@ extern const corale_type basic_types[CORALE_BASICS];
 
 /* A type of one field, without allocating. It borrows the field's type. False if its size overflows. */
 bool type_init(corale_type *type, const corale_field *field, ptrdiff_t extent) PRIVATE_API(type_init);
+/* The same for one run of bytes, with most of the work done by the compiler. */
+bool type_init_run(corale_type *type, size_t bytes, ptrdiff_t offset, ptrdiff_t extent);
 void type_init_widened(corale_type *type, const corale_type *halves);
 
 /* Both ignore NULL. */

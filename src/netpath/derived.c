@@ -167,9 +167,36 @@ static corale_status rebuild(MPI_Datatype handle, corale_type *storage, const co
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int key = MPI_KEYVAL_INVALID;
 
+/* Asking MPI for an attribute takes as long as a small collective, so kept types are listed here too, where there is
+ * room. An entry is filled under the lock, and does not change while its handle lives. */
+static struct shortcut {
+    _Atomic(MPI_Datatype) handle; /* 0: free */
+    const corale_type *type;
+} shortcuts[NAMED_SLOTS];
+
+static bool finalizing;
+
+/* A session that begins after MPI_Finalize may give out the handles of types that were never freed. */
+static int drop_shortcuts(MPI_Comm self, int keyval, void *value, void *state)
+{
+    (void)self, (void)keyval, (void)value, (void)state;
+    pthread_mutex_lock(&lock);
+    finalizing = true;
+    for (size_t i = 0; i < NAMED_SLOTS; i++)
+        shortcuts[i].handle = 0;
+    pthread_mutex_unlock(&lock);
+    return MPI_SUCCESS;
+}
+
+static struct shortcut *shortcut_for(MPI_Datatype handle)
+{
+    return &shortcuts[handle_hash((uintptr_t)handle)];
+}
+
 static int forget(MPI_Datatype handle, int keyval, void *type, void *state)
 {
-    (void)handle, (void)keyval, (void)state;
+    (void)keyval, (void)state;
+    atomic_compare_exchange_strong(&shortcut_for(handle)->handle, &handle, (MPI_Datatype)0);
     type_release(type);
     return MPI_SUCCESS;
 }
@@ -178,6 +205,9 @@ static const corale_type *recall(MPI_Datatype handle)
 {
     void *type = NULL;
     int found = 0;
+    const struct shortcut *shortcut = shortcut_for(handle);
+    if (shortcut->handle == handle)
+        return shortcut->type;
     if (key != MPI_KEYVAL_INVALID)
         PMPI_Type_get_attr(handle, key, &type, &found);
     return found ? type : NULL;
@@ -190,11 +220,20 @@ static void remember(MPI_Datatype handle, const corale_type *type)
     pthread_mutex_lock(&lock);
     if (key == MPI_KEYVAL_INVALID && PMPI_Initialized(&has_world) == MPI_SUCCESS && has_world) {
         int created = MPI_KEYVAL_INVALID;
+        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, drop_shortcuts, &created, NULL);
+        PMPI_Comm_set_attr(MPI_COMM_SELF, created, NULL);
+        PMPI_Comm_free_keyval(&created);
         PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &created, NULL);
         key = created;
     }
-    if (key != MPI_KEYVAL_INVALID && !recall(handle) && PMPI_Type_set_attr(handle, key, (void *)type) == MPI_SUCCESS)
+    if (key != MPI_KEYVAL_INVALID && !recall(handle) && PMPI_Type_set_attr(handle, key, (void *)type) == MPI_SUCCESS) {
         type_retain(type);
+        struct shortcut *shortcut = shortcut_for(handle);
+        if (!shortcut->handle && !finalizing) {
+            shortcut->type = type;
+            shortcut->handle = handle;
+        }
+    }
     pthread_mutex_unlock(&lock);
 }
 

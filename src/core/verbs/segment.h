@@ -92,5 +92,7 @@ INLINE bool fold(struct call *call, char *to, int count, size_t bytes)
     if (!(far | echoes) && count == 2 && call->reducer.combine)
         return reducer_fold(&call->reducer, to, sources, count, bytes);
     struct reducer reducer = call->reducer; /* a copy, so that the call need not lie in memory */
-    return reducer_fold_posts(&reducer, to, sources, count, bytes, far, echoes) || watch_out_of_memory(call->lane);
+    return (far | echoes ? reducer_fold_posts(&reducer, to, sources, count, bytes, far, echoes)
+                         : reducer_fold_any(&reducer, to, sources, count, bytes)) ||
+           watch_out_of_memory(call->lane);
 }

@@ -7,8 +7,7 @@
 static bool describe_one_run(const opal_datatype_t *layout, corale_type *storage)
 {
     return storage && layout->size && (layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&
-           type_init(storage, &(corale_field){CORALE_BYTE, layout->size, layout->true_lb, 1, 0},
-                     layout->ub - layout->lb);
+           type_init_run(storage, layout->size, layout->true_lb, layout->ub - layout->lb);
 }
 
 /* Open MPI's own components make datatypes without recording the constructor's arguments. */
