@@ -34,7 +34,7 @@ struct turn {
     int round;
 };
 
-/* What a step function keeps while it waits. The first five start at zero. */
+/* What a step function keeps while it waits. The first six start at zero. */
 struct progress {
     int resume;      /* see AWAIT */
     int received;    /* sources heard from in this step */

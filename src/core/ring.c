@@ -28,19 +28,26 @@ static void open_vote(struct lane *lane)
     call_begin(lane, vote, true);
 }
 
-/* Only a lane with a full ring has them: memory is then not short, and no vote follows. They would not stay where
- * a user has asked data to lie. */
+/* They would not stay where a user has asked data to lie. */
 static void make_parcels(struct lane *lane)
 {
     const corale_team *team = lane->team;
     size_t each = lane_parcel_bytes(lane);
     size_t bytes = PARCELS_EACH * each;
-    if (!team->spends || lane->chunk < lane->full_chunk || team->data_placement.required)
+    if (!team->spends || team->data_placement.required)
         return;
     struct pooled *own = lane->parcels.own = pool_take_ring(bytes - 1, bytes, team->memory, team->data_placement);
     for (size_t at = 0; own && at < bytes; at += each)
         parcels_accept(&lane->parcels, (struct parcel){lane_place_of(lane, own->start + at) | PLACE_PARCEL, 0});
     parcels_release(&lane->parcels);
+}
+
+/* For a lane that will vote no more. Until then, calls that need the ring must not be brief: those never vote. */
+static void equip_fully(struct lane *lane)
+{
+    make_parcels(lane);
+    if (lane == lane->team->blocking)
+        choices_flat_below(lane->team->choices, lane->size, lane->chunk, lane->team->brief_below);
 }
 
 /* Everyone has entered the vote, so nobody still reads the old ring. */
@@ -53,9 +60,8 @@ static void close_vote(struct lane *lane)
         lane->ring = lane->vote.ring;
         lane->scratch = lane->vote.scratch;
         lane->chunk = lane->vote.agreed;
-        make_parcels(lane);
-        if (lane == lane->team->blocking)
-            choices_flat_below(lane->team->choices, lane->size, lane->chunk, lane->team->brief_below);
+        if (lane->chunk >= lane->full_chunk)
+            equip_fully(lane);
     }
     lane->vote.ring = NULL;
     lane->vote.scratch = NULL;

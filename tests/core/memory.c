@@ -41,6 +41,29 @@ JOB_TEST(one_team_takes_at_most_2_mib_per_rank, 3)
     corale_team_free(team);
 }
 
+/* A lane with a small ring asks for a larger one now and then. A rank with a basic type takes another path to its
+ * post than one with a derived type, and must ask at the same call. */
+JOB_TEST(ranks_with_different_types_agree_on_when_to_ask_for_a_larger_ring, 2)
+{
+    enum { CALLS = 100, COUNT = 512 };
+    REQUIRE_OK(corale_set("memory", "4M"));
+    REQUIRE_OK(corale_set("timeout", "30"));
+    corale_team *team = member_team(self);
+    corale_type *derived = NULL;
+    REQUIRE_OK(corale_type_create(&(corale_field){CORALE_INT32, 1, 0, 1, 0}, 1, sizeof(int32_t), &derived));
+    for (int32_t call = 0; call < CALLS; call++) {
+        int32_t data[COUNT];
+        for (int32_t i = 0; i < COUNT; i++)
+            data[i] = self->rank == call % 2 ? call + i : -1;
+        REQUIRE_OK(corale_bcast(team, data, COUNT, self->rank ? derived : CORALE_INT32, call % 2));
+        for (int32_t i = 0; i < COUNT; i++)
+            REQUIRE(data[i] == call + i);
+    }
+    REQUIRE(has_ring(team) && usage_shared_bytes() < MIB);
+    corale_type_free(derived);
+    corale_team_free(team);
+}
+
 JOB_TEST(a_thousand_live_teams_take_at_most_32_mib_and_give_it_back, 2)
 {
     static corale_team *teams[1000];
@@ -141,6 +164,7 @@ JOB_TEST(a_freed_team_serves_its_slow_readers_while_new_teams_come_and_go, 3)
 }
 
 SUITE(cmocka_unit_test(one_team_takes_at_most_2_mib_per_rank),
+      cmocka_unit_test(ranks_with_different_types_agree_on_when_to_ask_for_a_larger_ring),
       cmocka_unit_test(a_thousand_live_teams_take_at_most_32_mib_and_give_it_back),
       cmocka_unit_test(past_the_budget_all_ranks_decline_until_a_team_is_freed),
       cmocka_unit_test(a_hundred_thousand_teams_in_turn_take_flat_memory),

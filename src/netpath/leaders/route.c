@@ -82,7 +82,7 @@ static size_t best_segment(const struct route *route, const struct map *map, con
      * overlap with the stages in the nodes. */
     size_t longest = tactics->leader_segment * min_size(CUT_FURTHER + (size_t)map->nodes / 8, CUT_FURTHEST);
     size_t filling = round_up(divide_up(route->bytes, route->collective == CORALE_BCAST ? 2 : 4), route->element);
-    return min_size(max_size(filling, CUT_FURTHER * tactics->leader_segment), longest);
+    return min_size(max_size(filling, CUT_FURTHER * tactics->leader_segment), min_size(longest, INT_MAX));
 }
 
 bool route_choose(struct route *route, const struct map *map, const struct tactics *tactics)
