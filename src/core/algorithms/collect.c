@@ -1,6 +1,6 @@
 /* Gather and allgather, even or not: every rank streams its block, and the receivers read all streams.
  * Step n carries piece n of each. */
-#include "core/algorithms/stream.h"
+#include "core/algorithms/keep.h"
 
 INLINE bool give_piece(struct call *call)
 {
@@ -9,14 +9,6 @@ INLINE bool give_piece(struct call *call)
         return stream_out(call, step, &call->in, step, to_rank(call->root));
     struct block own = side_block(call, &call->recv, call->lane->rank);
     return stream_out_and_keep(call, step, &own, &call->in, step, to_everyone(call));
-}
-
-/* The root copies its own block in runs as long as the senders can get ahead meanwhile. */
-INLINE void keep_own(const struct call *call, const struct block *own)
-{
-    struct piece piece = piece_of(call, own, call->at.step);
-    if (call->at.step % SLOTS == 0)
-        copy_own(call, own, &call->in, piece.offset, min_size(piece.bytes * SLOTS, own->bytes - piece.offset));
 }
 
 /* Starts with this rank and goes round, so that the receivers read from different ranks at a time. */
@@ -29,8 +21,9 @@ INLINE bool take_pieces(struct call *call)
         struct block block = side_block(call, &call->recv, rank);
         if (i + 1 < lane->size)
             expect(call, rank + 1 < lane->size ? rank + 1 : 0, at->step, block.bytes);
-        if (i == 0 && is_one_of(call->collective, GATHERS))
-            keep_own(call, &block);
+        /* A root copies its own block in runs as long as the senders can get ahead meanwhile. */
+        if (i == 0 && is_one_of(call->collective, GATHERS) && at->step % SLOTS == 0)
+            keep_up_to(call, piece_of(call, &block, at->step).bytes * SLOTS);
         if (i > 0 && !stream_in(call, rank, at->step, &block, at->step))
             return false;
         at->more |= piece_of(call, &block, at->step).more;

@@ -3,6 +3,7 @@
  * The ranks meet in pairs, in as many rounds as there are ranks, and hand over one piece each way; then the
  * rounds begin again for the next piece. Giving runs ahead of taking as far as the ring allows, and taking
  * never overtakes it, which is what makes an in-place alltoall safe. Pairs with large, equal blocks swap. */
+#include "core/algorithms/keep.h"
 #include "core/algorithms/swap.h"
 
 /* Partners' ranks add up to the round's number plus one, so few meet themselves in the first. */
@@ -71,18 +72,6 @@ INLINE bool take_turn(struct call *call, corale_collective collective)
     return true;
 }
 
-/* Copies up to `most` more bytes of this rank's own block, in time that would go to waiting. at->length is the rest. */
-static bool keep_own(struct call *call, size_t most)
-{
-    int rank = call->lane->rank;
-    struct block from = send_has_blocks(call->collective) ? side_block(call, &call->send, rank) : call->in;
-    struct block to = side_block(call, &call->recv, rank);
-    size_t bytes = min_size(most, to.bytes - call->at.offset);
-    copy_own(call, &to, &from, call->at.offset, bytes);
-    call->at.length = to.bytes - (call->at.offset += bytes);
-    return bytes > 0;
-}
-
 INLINE bool exchange(struct call *call, corale_collective collective)
 {
     const struct progress *at = &call->at;
@@ -91,7 +80,7 @@ INLINE bool exchange(struct call *call, corale_collective collective)
         }
         if (at->taking.piece == at->giving.piece && at->taking.round == at->giving.round)
             return at->all_given;
-        if (!take_turn(call, collective) && !(at->length && keep_own(call, (size_t)16 * KIB)))
+        if (!take_turn(call, collective) && !keep_some(call))
             return false;
     }
 }
@@ -103,14 +92,13 @@ static bool step(struct call *call)
     at->giving = (struct turn){0, -1};
     next_turn(call->lane, &at->giving);
     at->taking = at->giving;
-    at->length = SIZE_MAX;
+    keep_begin(call);
     at->more = at->all_given = at->swapping = at->answer_due = false;
     call->lends |= is_one_of(call->collective, ALLGATHERS); /* in place too: a rank's own block is not written */
     /* The commonest gets a copy of its own. */
     AWAIT(call,
           call->collective == CORALE_ALLTOALLV ? exchange(call, CORALE_ALLTOALLV) : exchange(call, call->collective));
-    if (at->length)
-        keep_own(call, SIZE_MAX);
+    keep_rest(call);
     END(call);
 }
 

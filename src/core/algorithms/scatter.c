@@ -1,6 +1,6 @@
 /* Scatter, even or not: the root streams to each rank. It hands out one piece of every block before the
  * next, so that the receivers copy at the same time. */
-#include "core/algorithms/stream.h"
+#include "core/algorithms/keep.h"
 
 INLINE bool hand_out(struct call *call)
 {
@@ -10,13 +10,12 @@ INLINE bool hand_out(struct call *call)
         int rank = round + (round >= call->root);
         struct block block = side_block(call, &call->send, rank);
         uint64_t step = step_of(lane, (struct turn){at->cursor, round});
-        if (!stream_out(call, step, &block, at->cursor, to_rank(rank)))
-            return false;
+        while (!stream_out(call, step, &block, at->cursor, to_rank(rank)))
+            if (!keep_some(call))
+                return false;
         at->more |= piece_of(call, &block, at->cursor).more;
     }
     at->received = 0;
-    struct block own = side_block(call, &call->send, lane->rank);
-    stream_locally(call, &call->out, &own, at->cursor);
     return true;
 }
 
@@ -33,13 +32,17 @@ INLINE bool take_piece(struct call *call)
 static bool step(struct call *call)
 {
     struct progress *at = &call->at;
+    bool at_root = call->lane->rank == call->root;
     BEGIN(call);
+    keep_begin(call);
     call->lends = true; /* in place too: no block is written at the root */
     at->cursor = 0;
     for (at->more = true; at->more; at->cursor++) {
-        at->more = piece_of(call, &call->out, at->cursor).more;
-        AWAIT(call, call->lane->rank == call->root ? hand_out(call) : take_piece(call));
+        at->more = !at_root && piece_of(call, &call->out, at->cursor).more;
+        AWAIT(call, at_root ? hand_out(call) : take_piece(call));
     }
+    if (at_root)
+        keep_rest(call);
     END(call);
 }
 

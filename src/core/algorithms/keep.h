@@ -1,0 +1,65 @@
+/* The block that a rank sends to itself. */
+#pragma once
+
+#include "core/algorithms/stream.h"
+
+INLINE void copy_own(const struct call *call, const struct block *to, const struct block *from, size_t offset,
+                     size_t bytes)
+{
+    if (outgrows_cache(call, to) && !from->type && from->base != to->base)
+        copy_past_cache(to->base + offset, from->base + offset, bytes, false);
+    else
+        block_copy(to, from, offset, bytes);
+}
+
+/* The block can be copied bit by bit, in time that would go to waiting. at->offset is then how much has been, and
+ * at->length is 0 once that is all. */
+INLINE void keep_begin(struct call *call)
+{
+    call->at.length = SIZE_MAX;
+}
+
+static inline void keep_up_to(struct call *call, size_t most)
+{
+    int rank = call->lane->rank;
+    struct block from = send_has_blocks(call->collective) ? side_block(call, &call->send, rank) : call->in;
+    struct block to = recv_has_blocks(call->collective) ? side_block(call, &call->recv, rank) : call->out;
+    size_t bytes = min_size(most, to.bytes - call->at.offset);
+    copy_own(call, &to, &from, call->at.offset, bytes);
+    call->at.length = to.bytes - (call->at.offset += bytes);
+}
+
+/* False if there was nothing left. */
+INLINE bool keep_some(struct call *call)
+{
+    if (call->at.length == 0)
+        return false;
+    keep_up_to(call, (size_t)16 * KIB);
+    return true;
+}
+
+INLINE void keep_rest(struct call *call)
+{
+    if (call->at.length)
+        keep_up_to(call, SIZE_MAX);
+}
+
+/* stream_out, and the same piece into `to`: in one pass where that is possible. */
+INLINE bool stream_out_and_keep(struct call *call, uint64_t step, const struct block *to, const struct block *from,
+                                size_t number, struct readers readers)
+{
+    struct piece piece = piece_of(call, from, number);
+    if (piece.bytes <= INLINE_BYTES || to->type || from->type || to->base == from->base || outgrows_cache(call, to) ||
+        fills_past_cache(call, piece.bytes, readers) || can_lend(call, from->base, piece.bytes)) {
+        if (!stream_out(call, step, from, number, readers))
+            return false;
+        copy_own(call, to, from, piece.offset, piece.bytes);
+        return true;
+    }
+    char *payload = claim_for(call, step, piece.bytes, readers);
+    if (!payload)
+        return false;
+    copy_lines_twice(payload, to->base + piece.offset, from->base + piece.offset, piece.bytes);
+    publish_part(call, step, from->bytes, readers);
+    return true;
+}
