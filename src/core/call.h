@@ -55,6 +55,13 @@ struct progress {
     struct turn giving, taking;
 };
 
+/* What an entry point that inlines a call promises. As a constant, it strips the verbs down: see brief.h. */
+enum pace {
+    PACE_STEPPED, /* nothing */
+    PACE_BRIEF,   /* all types are basic and dense, and the verbs may wait */
+    PACE_TINY,    /* and every post fits a slot */
+};
+
 enum phase { PHASE_OPENING, PHASE_RUNNING, PHASE_LENDING };
 
 struct call {
@@ -74,6 +81,7 @@ struct call {
     struct lane *lane;
     const struct algorithm *algorithm;
     enum phase phase;
+    enum pace pace;
     bool inner; /* it runs inside another call of the lane, and posts under that call's signature */
     bool lends; /* peers may read the user's shared buffers directly */
     bool lent;

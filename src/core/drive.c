@@ -68,18 +68,45 @@ void lane_rest(struct lane *lane, struct waiter *waiter)
     waiter_rest(waiter, &lane->team->manners, awaited == NOBODY ? NULL : &lane->links[awaited].box->bell);
 }
 
-bool lane_pause(struct lane *lane, struct waiter *waiter)
+/* What a blocking call does after waiter_spin said no. False once the team is broken. */
+static bool lane_idle(struct lane *lane, struct waiter *waiter)
+{
+    if (requests_advance())
+        *waiter = (struct waiter){.moves = waiter->moves};
+    lane_watch(lane);
+    lane_rest(lane, waiter);
+    return !team_is_broken(lane->team);
+}
+
+/* The same between any two steps. */
+static bool lane_pause(struct lane *lane, struct waiter *waiter)
 {
     unsigned moves = atomic_load_explicit(&lane->moves, memory_order_relaxed);
     if (moves != waiter->moves)
         *waiter = (struct waiter){.moves = moves};
-    if (!waiter_spin(waiter, &lane->team->manners)) {
-        if (requests_advance())
-            *waiter = (struct waiter){.moves = moves};
-        lane_watch(lane);
-        lane_rest(lane, waiter);
-    }
-    return !team_is_broken(lane->team);
+    return waiter_spin(waiter, &lane->team->manners) ? !team_is_broken(lane->team) : lane_idle(lane, waiter);
+}
+
+bool lane_await_post(struct lane *lane, int rank, uint64_t sequence, size_t bytes)
+{
+    const struct post *post = &lane->links[rank].box->posts[slot_of(sequence)];
+    struct waiter waiter = {0};
+    lane_awaits(lane, rank, true, sequence);
+    lane_moved(lane);
+    while (post_expect(post, bytes), !post_arrived(post, sequence))
+        if (!waiter_spin(&waiter, &lane->team->manners) && !lane_idle(lane, &waiter))
+            return false;
+    return true;
+}
+
+bool lane_await_hold(struct lane *lane, struct hold *hold)
+{
+    struct waiter waiter = {0};
+    lane_moved(lane);
+    while (!hold_released(lane, hold))
+        if (!lane_pause(lane, &waiter))
+            return false;
+    return true;
 }
 
 corale_status call_run(struct lane *lane, struct call *call)

@@ -9,6 +9,7 @@ INLINE void call_begin(struct lane *lane, struct call *call, bool inner)
     call->lane = lane;
     call->phase = PHASE_OPENING;
     call->inner = inner;
+    call->pace = PACE_STEPPED;
 }
 
 /* Does what it can without waiting. True once the call is over. If not, see lane_is_broken. */
@@ -27,8 +28,6 @@ corale_status call_run(struct lane *lane, struct call *call) PRIVATE_API(call_ru
 
 /* One round of the escalating wait on behalf of a lane, after waiter_spin said no. */
 void lane_rest(struct lane *lane, struct waiter *waiter);
-/* What a blocking call does between two steps. False once the team is broken. */
-bool lane_pause(struct lane *lane, struct waiter *waiter);
 
 /* ---- The parts of a call's life that brief.h shares ---- */
 

@@ -39,7 +39,8 @@ enum { STRIP = 4 * LINE };
         if (echo)                                                                                                      \
             memcpy((element *)echo + i, &result, sizeof result);                                                       \
     }                                                                                                                  \
-    static void name(void *to, void *echo, const void *left, const void *right, size_t count, const char *coming)      \
+    static __attribute__((noinline)) void name##_long(void *to, void *echo, const void *left, const void *right,       \
+                                                      size_t count, const char *coming)                                \
     {                                                                                                                  \
         size_t done = 0;                                                                                               \
         for (; coming && done + STRIP / sizeof(type) <= count; done += STRIP / sizeof(type)) {                         \
@@ -47,6 +48,13 @@ enum { STRIP = 4 * LINE };
             INDEPENDENT for (size_t i = 0; i < STRIP / sizeof(type); i++) name##_at(to, echo, left, right, done + i);  \
         }                                                                                                              \
         INDEPENDENT for (size_t i = done; i < count; i++) name##_at(to, echo, left, right, i);                         \
+    }                                                                                                                  \
+    static void name(void *to, void *echo, const void *left, const void *right, size_t count, const char *coming)      \
+    {                                                                                                                  \
+        if (count == 1) /* the commonest by far */                                                                     \
+            name##_at(to, echo, left, right, 0);                                                                       \
+        else                                                                                                           \
+            name##_long(to, echo, left, right, count, coming);                                                         \
     }
 
 /* ---- Integers. Signed ones borrow the unsigned kernels, which wrap, for all but the comparisons. ---- */

@@ -139,6 +139,10 @@ INLINE char *lane_address_of(const struct lane *lane, uint64_t place)
 bool lane_has_released(struct lane *lane, int rank, uint64_t sequence);
 bool hold_released(struct lane *lane, struct hold *hold);
 
+/* These two block, for a brief call. False once the team is broken. */
+bool lane_await_post(struct lane *lane, int rank, uint64_t sequence, size_t bytes) PRIVATE_API(lane_await_post);
+bool lane_await_hold(struct lane *lane, struct hold *hold) PRIVATE_API(lane_await_hold);
+
 INLINE bool hold_is_known_over(const struct lane *lane, const struct hold *hold)
 {
     return sequence_before(hold->sequence, lane->settled) ||

@@ -1,5 +1,5 @@
-/* The verbs that algorithms are written in. None of them waits: one that cannot finish returns false or
- * NULL, and may be called again with the same arguments.
+/* The verbs that algorithms are written in. None of them waits, except in a brief call: one that cannot
+ * finish returns false or NULL, and may be called again with the same arguments.
  *
  * The rules of the protocol:
  * 1. The two ends of a post agree on its step. A rank posts at most once in a step, in rising steps.

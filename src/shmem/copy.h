@@ -53,14 +53,14 @@ INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width)
 
 INLINE void copy_bytes(void *to, const void *from, size_t bytes)
 {
-    if (bytes > LINE)
+    if (LIKELY(bytes >= 8 && bytes <= 16))
+        copy_ends(to, from, bytes, 8);
+    else if (bytes > LINE)
         copy_lines(to, from, bytes);
     else if (bytes > 32)
         copy_ends(to, from, bytes, 32);
     else if (bytes > 16)
         copy_ends(to, from, bytes, 16);
-    else if (bytes >= 8)
-        copy_ends(to, from, bytes, 8);
     else if (bytes >= 4)
         copy_ends(to, from, bytes, 4);
     else if (bytes >= 2)

@@ -71,6 +71,15 @@ INLINE void post_publish(struct mailbox *box, struct post *post, uint64_t sequen
     bell_ring(&box->bell);
 }
 
+/* Starts fetching all lines of a small post at once, so that they arrive with its sequence. */
+INLINE void post_expect(const struct post *post, size_t bytes)
+{
+    __builtin_prefetch(post);
+    if (bytes <= INLINE_BYTES)
+        for (size_t line = LINE; line < POST_HEADER + bytes; line += LINE)
+            __builtin_prefetch((const char *)post + line);
+}
+
 INLINE bool post_arrived(const struct post *post, uint64_t sequence)
 {
     return atomic_load_explicit(&post->sequence, memory_order_acquire) == sequence;

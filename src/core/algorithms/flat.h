@@ -1,8 +1,8 @@
 /* Any even collective in one step: whoever has something for others posts it once, and everyone reads the
  * posts that concern it. That costs up to ranks^2 transfers, which small teams can afford.
  *
- * It is a header so that entry points can inline it for their own collective: see brief.h. `plain` promises
- * that all types are basic and dense. */
+ * It is a header so that entry points can inline it for their own collective: see brief.h. `plain` says
+ * that they have, and is then a constant. */
 #pragma once
 
 #include "core/verbs.h"

@@ -31,11 +31,18 @@ INLINE struct post *own_post(const struct lane *lane, uint64_t step)
     return &lane->box->posts[slot_of(lane->base + step)];
 }
 
-INLINE bool claim_slot(struct lane *lane, uint64_t step)
+INLINE bool await_hold(const struct call *call, struct hold *hold)
 {
+    struct lane *lane = call->lane;
+    return hold_is_known_over(lane, hold) || (call->pace == PACE_STEPPED ? hold_released : lane_await_hold)(lane, hold);
+}
+
+INLINE bool claim_slot(const struct call *call, uint64_t step)
+{
+    struct lane *lane = call->lane;
     if (UNLIKELY(step >= SEQUENCE_CALL - 1))
         return watch_too_long(lane);
-    return hold_is_over(lane, &lane->slots[slot_of(lane->base + step)]);
+    return await_hold(call, &lane->slots[slot_of(lane->base + step)]);
 }
 
 /* For a rank that only reads in this call. If it asked for a post's lines while they are being written, they would
@@ -52,14 +59,14 @@ INLINE void hang_back(const struct call *call, size_t bytes)
 INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
 {
     struct lane *lane = call->lane;
-    if (!claim_slot(lane, step))
+    if (!claim_slot(call, step))
         return NULL;
     if (bytes <= INLINE_BYTES) {
         call->at.place = PLACE_INLINE;
         lane->warm = bytes;
         return own_post(lane, step)->payload;
     }
-    if (!hold_is_over(lane, &lane->buffers[lane->next_buffer]))
+    if (!await_hold(call, &lane->buffers[lane->next_buffer]))
         return NULL;
     lane->warm_ring = true;
     lane->warm = 0;
@@ -83,7 +90,7 @@ INLINE char *claim_for(struct call *call, uint64_t step, size_t bytes, struct re
     struct lane *lane = call->lane;
     if (bytes <= INLINE_BYTES || bytes > lane_parcel_bytes(lane) || readers.count != 1 || !lane->parcels.usable)
         return claim(call, step, bytes);
-    if (!claim_slot(lane, step))
+    if (!claim_slot(call, step))
         return NULL;
     lane->warm = 0;
     struct parcel parcel = parcels_take(&lane->parcels);
@@ -110,7 +117,8 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
         lane->buffers[lane->next_buffer] = (struct hold){sequence, readers};
         lane->next_buffer = (lane->next_buffer + 1) % SLOTS;
     }
-    lane_moved(lane);
+    if (call->pace == PACE_STEPPED)
+        lane_moved(lane);
 }
 
 INLINE void publish(struct call *call, uint64_t step, struct readers readers)
@@ -138,7 +146,7 @@ INLINE bool can_lend(const struct call *call, const void *data, size_t bytes)
 INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
 {
     struct lane *lane = call->lane;
-    if (!claim_slot(lane, step))
+    if (!claim_slot(call, step))
         return false;
     call->at.place = lane_place_of(lane, data) | PLACE_LENT;
     call->lent = true;

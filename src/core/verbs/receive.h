@@ -9,14 +9,9 @@ INLINE const struct post *post_of(const struct lane *lane, int rank, uint64_t st
     return &lane->links[rank].box->posts[slot_of(lane->base + step)];
 }
 
-/* Starts fetching all lines of a small post at once, so that they arrive with its sequence. */
 INLINE void expect(const struct call *call, int rank, uint64_t step, size_t bytes)
 {
-    const char *post = (const char *)post_of(call->lane, rank, step);
-    __builtin_prefetch(post);
-    if (bytes <= INLINE_BYTES)
-        for (size_t line = LINE; line < POST_HEADER + bytes; line += LINE)
-            __builtin_prefetch(post + line);
+    post_expect(post_of(call->lane, rank, step), bytes);
 }
 
 /* Of a post that this rank has received or published. */
@@ -32,10 +27,13 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     struct lane *lane = call->lane;
     struct link *link = &lane->links[rank];
     const struct post *post = post_of(lane, rank, step);
-    expect(call, rank, step, bytes);
-    if (!post_arrived(post, lane->base + step)) {
-        lane_awaits(lane, rank, true, lane->base + step);
-        return NULL;
+    uint64_t sequence = lane->base + step;
+    post_expect(post, bytes);
+    if (!post_arrived(post, sequence)) {
+        if (call->pace == PACE_STEPPED)
+            lane_awaits(lane, rank, true, sequence);
+        if (call->pace == PACE_STEPPED || !lane_await_post(lane, rank, sequence, bytes))
+            return NULL;
     }
     if (UNLIKELY(post->signature != lane->signature || post->bytes != total)) {
         watch_mismatch(lane, total, rank, post->signature, post->bytes);
@@ -44,7 +42,7 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     /* Whoever posts in this call has finished with all earlier ones. */
     if (sequence_before(link->released, lane->base))
         link->released = lane->base;
-    if (post->place == PLACE_INLINE) {
+    if (call->pace == PACE_TINY || post->place == PLACE_INLINE) {
         lane->warm = bytes;
         /* A writer that waits for nobody may be calls ahead. Not the next call's slot: one that is not ahead
          * has just warmed that. */
@@ -52,8 +50,8 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
             expect(call, rank, step + 2 * SEQUENCE_CALL, bytes);
         return post->payload;
     }
-    if (post->place & PLACE_PARCEL && link->parcel != lane->base + step) {
-        link->parcel = lane->base + step;
+    if (post->place & PLACE_PARCEL && link->parcel != sequence) {
+        link->parcel = sequence;
         parcels_accept(&lane->parcels, (struct parcel){post->place, bytes});
     }
     return lane_address_of(lane, post->place);
@@ -72,7 +70,7 @@ INLINE bool was_lent(const struct call *call, int rank, uint64_t step)
 
 INLINE bool is_spendable(const struct call *call, int rank, uint64_t step)
 {
-    return post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
+    return call->pace != PACE_TINY && post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
 }
 
 /* Copies bytes that another rank has written into a range of a block. */
@@ -102,7 +100,7 @@ INLINE void take(const struct call *call, int rank, uint64_t step, const char *f
 INLINE bool set_source(struct call *call, int index, const char *from, int rank, uint64_t step)
 {
     call->lane->sources[index] = from;
-    if (from && index < 64 && post_of(call->lane, rank, step)->place != PLACE_INLINE) {
+    if (call->pace != PACE_TINY && from && index < 64 && post_of(call->lane, rank, step)->place != PLACE_INLINE) {
         call->at.far |= UINT64_C(1) << index;
         call->at.echoes |= (uint64_t)is_spendable(call, rank, step) << index;
     }
