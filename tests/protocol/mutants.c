@@ -28,16 +28,22 @@ TEST(an_acknowledgement_without_release_is_found)
     assert_true(job_fails_saying(explore, "data race"));
 }
 
+/* It is no race if the reader has seen a later post by the time it reads the new bytes. */
+static bool overwriting_is_found(void)
+{
+    return job_fails_saying(explore, "data race") || job_fails_saying(explore, "wrong result");
+}
+
 TEST(a_slot_reused_too_early_is_found)
 {
     mutation = EARLY_SLOT;
-    assert_true(job_fails_saying(explore, "data race"));
+    assert_true(overwriting_is_found());
 }
 
 TEST(a_ring_buffer_reused_too_early_is_found)
 {
     mutation = EARLY_BUFFER;
-    assert_true(job_fails_saying(explore, "data race"));
+    assert_true(overwriting_is_found());
 }
 
 SUITE(cmocka_unit_test(the_copy_passes_with_no_fault_switched_on),
