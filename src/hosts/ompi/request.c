@@ -4,6 +4,7 @@
 
 static opal_free_list_t spare_requests;
 static ompi_request_wait_fn_t host_wait;
+static _Atomic bool in_progress_loop;
 
 static void completed(struct corale_request *core, corale_status status)
 {
@@ -107,10 +108,26 @@ static int open_own_lane(corale_request_t *request, const struct comm *comm)
     return TO_HOST;
 }
 
+static int advance(void)
+{
+    return requests_pending() && requests_advance();
+}
+
+/* A callback slows every wait of the host's, so a program that makes no requests gets none. Open MPI ignores a
+ * second registration, should two threads come here at once. */
+static int join_progress(void)
+{
+    if (LIKELY(in_progress_loop) || (in_progress_loop = opal_progress_register(advance) == OMPI_SUCCESS))
+        return MPI_SUCCESS;
+    return MPI_ERR_NO_MEM;
+}
+
 int request_issue(corale_request_t *request, struct comm *comm, enum form form, int verdict, MPI_Request *handle)
 {
     bool persistent = form == FORM_PERSISTENT;
     request->lane = NULL;
+    if (verdict == MPI_SUCCESS)
+        verdict = join_progress();
     if (verdict == MPI_SUCCESS && !call_is_empty(&request->core.call)) {
         if (persistent)
             verdict = open_own_lane(request, comm);
@@ -127,11 +144,6 @@ int request_issue(corale_request_t *request, struct comm *comm, enum form form, 
     (*handle)->req_status.MPI_ERROR = MPI_SUCCESS;
     retain_objects(request, comm->handle);
     return persistent ? MPI_SUCCESS : start(1, handle);
-}
-
-static int advance(void)
-{
-    return requests_advance();
 }
 
 static bool is_complete(const void *request)
@@ -153,7 +165,7 @@ int requests_open(void)
     OBJ_CONSTRUCT(&spare_requests, opal_free_list_t);
     int code = opal_free_list_init(&spare_requests, sizeof(corale_request_t), LINE, OBJ_CLASS(corale_request_t), 0, 0,
                                    0, -1, GROWTH, NULL, 0, NULL, NULL, NULL);
-    if (code != OMPI_SUCCESS || (code = opal_progress_register(advance)) != OMPI_SUCCESS) {
+    if (code != OMPI_SUCCESS) {
         OBJ_DESTRUCT(&spare_requests);
         return code;
     }
@@ -168,6 +180,7 @@ void requests_close(void)
         return;
     ompi_request_functions.req_wait = host_wait;
     host_wait = NULL;
-    opal_progress_unregister(advance);
+    if (atomic_exchange(&in_progress_loop, false))
+        opal_progress_unregister(advance);
     OBJ_DESTRUCT(&spare_requests);
 }
