@@ -117,9 +117,12 @@ static int advance(void)
  * second registration, should two threads come here at once. */
 static int join_progress(void)
 {
-    if (LIKELY(in_progress_loop) || (in_progress_loop = opal_progress_register(advance) == OMPI_SUCCESS))
+    if (LIKELY(in_progress_loop))
         return MPI_SUCCESS;
-    return MPI_ERR_NO_MEM;
+    if (opal_progress_register(advance) != OMPI_SUCCESS)
+        return MPI_ERR_NO_MEM;
+    in_progress_loop = true;
+    return MPI_SUCCESS;
 }
 
 int request_issue(corale_request_t *request, struct comm *comm, enum form form, int verdict, MPI_Request *handle)
