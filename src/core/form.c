@@ -134,8 +134,7 @@ static corale_status assemble(struct draft *draft)
             size++;
         }
 
-    struct manners manners = {cards_crowding(draft->cards, host->size, host->rank), host->progress, host->context,
-                              false};
+    struct manners manners = {cards_crowding(draft->cards, host->size, host->rank), host->progress, host->context};
     corale_team *team = draft->team = size == 1 ? team_create_bare(0, 1, manners) : team_allocate(rank, size, manners);
     struct seat *seats = malloc((size_t)size * sizeof *seats);
     bool planned = team && seats && (team->names = calloc((size_t)size, sizeof *team->names));

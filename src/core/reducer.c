@@ -115,7 +115,7 @@ static void fold_pair(const struct reducer *reducer, char *to, const char *const
     size_t paced = 0;
     if (far) {
         const char *source = sources[far >> 1];
-        pull(source, min_size(bytes, PULL_AHEAD));
+        pull_start(source, bytes);
         size_t count = reducer_elements(reducer, bytes - min_size(bytes, PULL_AHEAD));
         reducer->combine(to, echo, sources[0], sources[1], count, source + PULL_AHEAD);
         paced = count * reducer->element;

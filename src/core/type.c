@@ -167,9 +167,7 @@ bool type_init(corale_type *type, const corale_field *field, ptrdiff_t extent)
 
 bool type_init_run(corale_type *type, size_t bytes, ptrdiff_t offset, ptrdiff_t extent)
 {
-    const corale_type byte = {
-        .size = 1, .extent = 1, .high = 1, .solid = true, .dense = true, .basic = CORALE_BASIC_UINT8};
-    return build(type, &type->one, &(corale_field){&byte, bytes, offset, 1, 0}, 1, extent);
+    return build(type, &type->one, &(corale_field){&basic_types[CORALE_BASIC_UINT8], bytes, offset, 1, 0}, 1, extent);
 }
 
 void type_init_widened(corale_type *type, const corale_type *halves)

@@ -73,12 +73,12 @@ INLINE bool is_spendable(const struct call *call, int rank, uint64_t step)
     return call->pace != PACE_TINY && post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
 }
 
-/* Copies bytes that another rank has written into a range of a block. */
+/* Copies bytes that another rank has written into a range of a block. Spending needs more than a line. */
 INLINE void bring(const char *from, const struct block *to, size_t offset, size_t bytes, bool spends)
 {
     if (bytes <= INLINE_BYTES && !spends) {
         block_write(to, offset, bytes, from);
-    } else if (to->type || bytes <= LINE) {
+    } else if (to->type) {
         pull_start(from, bytes);
         block_write(to, offset, bytes, from);
         spend((char *)from, spends ? bytes : 0);

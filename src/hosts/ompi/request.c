@@ -110,7 +110,7 @@ static int open_own_lane(corale_request_t *request, const struct comm *comm)
 
 static int advance(void)
 {
-    return requests_pending() && requests_advance();
+    return requests_advance();
 }
 
 /* A callback slows every wait of the host's, so a program that makes no requests gets none. Open MPI ignores a

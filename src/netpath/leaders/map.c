@@ -3,17 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Adds a level for each time that `factor` divides `cores`, and returns what is left. */
+static int divide_out(int cores, int factor, struct butterfly *butterfly)
+{
+    for (; cores % factor == 0; cores /= factor) {
+        butterfly->factors[butterfly->levels++] = factor;
+        butterfly->widest = factor > butterfly->widest ? factor : butterfly->widest;
+    }
+    return cores;
+}
+
 /* False if `cores` has too large a prime factor. One below twice the radix costs less than extra nodes do. */
 static bool factorise(int cores, int radix, struct butterfly *butterfly)
 {
     *butterfly = (struct butterfly){.cores = cores, .widest = 1};
-    for (int tried = 0; tried < 2 * radix - 2; tried++) {
-        int factor = tried < radix - 1 ? radix - tried : tried + 2;
-        for (; cores % factor == 0; cores /= factor) {
-            butterfly->factors[butterfly->levels++] = factor;
-            butterfly->widest = factor > butterfly->widest ? factor : butterfly->widest;
-        }
-    }
+    for (int factor = radix; factor > 1; factor--)
+        cores = divide_out(cores, factor, butterfly);
+    for (int factor = radix + 1; factor < 2 * radix; factor++)
+        cores = divide_out(cores, factor, butterfly);
     return cores == 1;
 }
 
