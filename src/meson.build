@@ -35,6 +35,7 @@ engine_sources = files(
   'core/algorithms/slices.c',
   'core/api_blocking.c',
   'core/api_requests.c',
+  'core/brief.c',
   'core/card.c',
   'core/choice.c',
   'core/drive.c',

@@ -6,11 +6,11 @@ static __attribute__((noinline)) corale_status run_any(corale_team *team, const 
 {
     struct call call;
     corale_status status = take_call(team, asked, &call);
-    return status != CORALE_OK || call_is_empty(&call) ? status : call_run(team->blocking, &call);
+    return status != CORALE_OK || call_is_empty(&call) ? status : team_run(team, &call);
 }
 
 /* `collective` is asked->collective, as a constant. */
-INLINE corale_status run_even(corale_team *team, const corale_call *asked, corale_collective collective)
+INLINE corale_status run_plain(corale_team *team, const corale_call *asked, corale_collective collective)
 {
     struct call call;
     call_clear_sides(&call);
@@ -19,19 +19,21 @@ INLINE corale_status run_even(corale_team *team, const corale_call *asked, coral
     corale_status status = take_sizes(team, asked, &call);
     if (status != CORALE_OK)
         return status;
-    if (!call.send.type->plain || !call.recv.type->plain || !call_is_brief(&call, collective, team) ||
-        (is_one_of(collective, REDUCTIONS) && call.reducer.op.code == CORALE_OP_USER))
+    if (!call.send.type->plain || !call.recv.type->plain || !call_is_brief(&call, collective, team))
         return run_any(team, asked);
+    call.plain = true;
+    call.in.type = call.out.type = NULL;
+    call_bind_plain(&call, collective, team);
     return call_run_brief(&call, collective, team) ? CORALE_OK : team_failure(team);
 }
 
 corale_status corale_run(corale_team *team, const corale_call *call)
 {
-#define RUN_EVEN(collective)                                                                                           \
+#define RUN_PLAIN(collective)                                                                                          \
     case collective:                                                                                                   \
-        return run_even(team, call, collective);
+        return run_plain(team, call, collective);
     switch (team && call ? call->collective : CORALE_COLLECTIVES) {
-        FOR_EACH_EVEN(RUN_EVEN)
+        FOR_EACH_BRIEF(RUN_PLAIN)
     default:
         return run_any(team, call);
     }

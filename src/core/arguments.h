@@ -22,8 +22,8 @@ INLINE corale_status check_block(const corale_call *call, const char *side, cons
     return CORALE_OK;
 }
 
-static inline corale_status check_uneven(const corale_call *call, const char *name, const corale_buffer *buffer,
-                                         const void *data, int size)
+INLINE corale_status check_uneven(const corale_call *call, const char *name, const corale_buffer *buffer,
+                                  const void *data, int size, size_t *largest)
 {
     bool typed = call->collective == CORALE_ALLTOALLW;
     if (!buffer->counts || (!buffer->offsets && call->collective != CORALE_REDUCE_SCATTER) || (typed && !buffer->types))
@@ -32,11 +32,13 @@ static inline corale_status check_uneven(const corale_call *call, const char *na
                       : !buffer->offsets ? "offsets"
                                          : "types");
     corale_status status = CORALE_OK;
-    for (int rank = 0; status == CORALE_OK && rank < size; rank++)
-        if (buffer->counts[rank] || !typed)
-            status = check_block(call, name, data, buffer->counts[rank], typed ? buffer->types[rank] : buffer->type,
-                                 (size_t)size);
-    return status;
+    *largest = 0;
+    for (int rank = 0; status == CORALE_OK && rank < size; rank++) {
+        *largest = max_size(*largest, buffer->counts[rank]);
+        if (typed && buffer->counts[rank])
+            status = check_block(call, name, data, buffer->counts[rank], buffer->types[rank], (size_t)size);
+    }
+    return typed ? status : check_block(call, name, data, *largest, buffer->type, (size_t)size);
 }
 
 /* `data` is what the elements are checked against. */
@@ -51,7 +53,7 @@ INLINE corale_status take_side(const corale_call *call, const char *name, const 
     side->counts = (struct numbers){buffer->counts, true};
     side->offsets = (struct numbers){buffer->offsets, true};
     side->types = buffer->types;
-    return check_uneven(call, name, buffer, data, size);
+    return check_uneven(call, name, buffer, data, size, &side->count);
 }
 
 INLINE corale_status take_reduction(const corale_team *team, const corale_call *asked, struct call *call)
@@ -97,6 +99,7 @@ INLINE corale_status take_sides(const corale_team *team, const corale_call *aske
 INLINE corale_status take_sizes(const corale_team *team, const corale_call *asked, struct call *call)
 {
     corale_collective collective = call->collective = asked->collective;
+    call->plain = false;
     call->root = is_one_of(collective, ROOTED) ? asked->root : 0;
     if (call->root < 0 || call->root >= team->size)
         return REFUSE(asked, "there is no root %d in a team of %d", call->root, team->size);

@@ -22,7 +22,7 @@ INLINE ptrdiff_t number_at(struct numbers numbers, int index)
 struct side {
     const void *base;
     const corale_type *type;
-    size_t count;
+    size_t count; /* with `counts`, the largest of them */
     struct numbers counts;
     struct numbers offsets;
     const corale_type *const *types;
@@ -58,7 +58,7 @@ struct progress {
 /* What an entry point that inlines a call promises. As a constant, it strips the verbs down: see brief.h. */
 enum pace {
     PACE_STEPPED, /* nothing */
-    PACE_BRIEF,   /* all types are basic and dense, and the verbs may wait */
+    PACE_BRIEF,   /* the verbs may wait, and each transfer is one post */
     PACE_TINY,    /* and every post fits a slot */
 };
 
@@ -68,6 +68,7 @@ struct call {
     corale_collective collective;
     int root; /* 0 where there is none; -1 in the bcast that announces it */
     bool in_place;
+    bool plain;             /* a promise that all its types are; as a constant, it spares the checks */
     struct side send, recv; /* see uses_send and uses_recv; an in-place call's other side is not read */
     struct reducer reducer; /* the caller sets `op` */
 
@@ -89,24 +90,38 @@ struct call {
     corale_type widened;
 };
 
+INLINE bool is_stepped(const struct call *call)
+{
+    return call->pace == PACE_STEPPED;
+}
+
+/* `count` elements of a side, from element `first` on. */
+INLINE struct block side_range(const struct call *call, const struct side *side, ptrdiff_t first, size_t count)
+{
+    const corale_type *type = side->type;
+    if (call->plain)
+        return block_of_bytes(displace(side->base, first * (ptrdiff_t)type->size), count * type->size);
+    return block_of(displace(side->base, first * type->extent), count, type);
+}
+
 /* The block for `rank` of a side that has one for each. */
-INLINE struct block side_block_as(corale_collective collective, const struct side *side, int rank)
+INLINE struct block side_block_as(const struct call *call, corale_collective collective, const struct side *side,
+                                  int rank)
 {
     if (!has_counts(collective))
-        return block_of(displace(side->base, (ptrdiff_t)side->count * rank * side->type->extent), side->count,
-                        side->type);
+        return side_range(call, side, (ptrdiff_t)side->count * rank, side->count);
     size_t count = (size_t)number_at(side->counts, rank);
     if (count == 0)
         return block_of_bytes(NULL, 0);
     ptrdiff_t offset = number_at(side->offsets, rank);
     if (collective == CORALE_ALLTOALLW)
         return block_of(displace(side->base, offset), count, side->types[rank]);
-    return block_of(displace(side->base, offset * side->type->extent), count, side->type);
+    return side_range(call, side, offset, count);
 }
 
 INLINE struct block side_block(const struct call *call, const struct side *side, int rank)
 {
-    return side_block_as(call->collective, side, rank);
+    return side_block_as(call, call->collective, side, rank);
 }
 
 /* Fills in a call on plain bytes: a bcast of `recv`, or a collective with `bytes` in each block. */
@@ -115,7 +130,7 @@ INLINE void call_on_bytes(struct call *call, corale_collective collective, const
 {
     call->collective = collective;
     call->root = root;
-    call->in_place = false;
+    call->in_place = call->plain = false;
     call->send = (struct side){.base = send, .type = CORALE_BYTE, .count = bytes};
     call->recv = (struct side){.base = recv, .type = CORALE_BYTE, .count = bytes};
 }

@@ -11,9 +11,8 @@
 
 #define ANY SIZE_MAX
 
-extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_slices, algorithm_bundle,
-    algorithm_doubling, algorithm_collect, algorithm_deal, algorithm_scatter, algorithm_gather_tree,
-    algorithm_scatter_tree;
+extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_slices, algorithm_doubling,
+    algorithm_gather_tree, algorithm_scatter_tree;
 
 /* docs/performance.md gives the counts and measurements behind the limits. */
 /* clang-format off */
@@ -135,13 +134,24 @@ struct choices *choices_create(int ranks, bool crowded)
     return choices;
 }
 
-void choices_flat_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES])
+static size_t brief_below(corale_collective collective, size_t most, size_t ranks, size_t room)
+{
+    enum { ONE_PIECE = 8 * KIB }; /* no stream cuts this up, if it fits a parcel */
+    if (is_one_of(collective, EVEN))
+        return min_size(most, flat_most_bytes(collective, ranks, room)) + 1;
+    if (collective == CORALE_REDUCE_SCATTER)
+        return min_size(min_size(most, ONE_PIECE), room / 2 / (ranks - 1)) + 1;
+    /* An uneven call must ask for the ring. An alltoallv gives all before it takes, and needs a slot for each rank. */
+    if (room == INLINE_BYTES || (collective == CORALE_ALLTOALLV && ranks > SLOTS))
+        return 0;
+    return min_size(ONE_PIECE, room / 2) + 1;
+}
+
+void choices_brief_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES])
 {
     for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++) {
         const struct option *first = &choices->options[choices->first[collective]];
-        below[collective] = 0;
-        if (first->algorithm == &algorithm_flat && ranks > 1)
-            below[collective] =
-                (uint32_t)min_size(first->max_bytes, flat_most_bytes(collective, (size_t)ranks, room)) + 1;
+        bool offered = ranks > 1 && first->algorithm == brief_algorithm(collective);
+        below[collective] = offered ? (uint32_t)brief_below(collective, first->max_bytes, (size_t)ranks, room) : 0;
     }
 }

@@ -54,7 +54,25 @@ struct choices *choices_create(int ranks, bool crowded);
 /* These are chosen by the nature of a call, not by the table. */
 extern const struct algorithm algorithm_alone, algorithm_announce, algorithm_relay;
 
-extern const struct algorithm algorithm_flat;
+extern const struct algorithm algorithm_flat, algorithm_bundle, algorithm_collect, algorithm_scatter, algorithm_deal;
+
+/* The one that a collective's brief calls run: see brief.h. */
+INLINE const struct algorithm *brief_algorithm(corale_collective collective)
+{
+    switch (collective) {
+    case CORALE_REDUCE_SCATTER:
+        return &algorithm_bundle;
+    case CORALE_GATHERV:
+    case CORALE_ALLGATHERV:
+        return &algorithm_collect;
+    case CORALE_SCATTERV:
+        return &algorithm_scatter;
+    case CORALE_ALLTOALLV:
+        return &algorithm_deal;
+    default:
+        return &algorithm_flat;
+    }
+}
 
 /* These are flat in segments where they must be, so that how large a ring a lane got never changes the order
  * of their operands. */
@@ -67,8 +85,9 @@ INLINE size_t flat_most_bytes(corale_collective collective, size_t ranks, size_t
     return collective == CORALE_REDUCE_SCATTER_BLOCK ? block * ranks : block;
 }
 
-/* For each collective: calls smaller than this are flat, and one post of `room` holds them. 0 if none are. */
-void choices_flat_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES]);
+/* For each collective: calls smaller than this get its brief algorithm, and posts of `room` hold each transfer whole.
+ * An uneven call is as large as this rank's largest block. */
+void choices_brief_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES]);
 
 INLINE const struct algorithm *choose(const struct choices *choices, const struct shape *shape)
 {

@@ -26,8 +26,8 @@ INLINE void measure_reduction(struct call *call, corale_collective collective, i
     } else if ((collective == CORALE_REDUCE && rank != call->root) || (collective == CORALE_EXSCAN && rank == 0)) {
         own = 0;
     }
-    call->in = block_of(call->in_place ? call->recv.base : call->send.base, total, type);
-    call->out = block_of(call->recv.base, own, type);
+    call->in = side_range(call, &(struct side){call->in_place ? call->recv.base : call->send.base, type}, 0, total);
+    call->out = side_range(call, &call->recv, 0, own);
     call->out_start = before * type->size;
     call->bytes = call->in.bytes;
 }
@@ -42,26 +42,26 @@ INLINE bool call_measure_sizes(struct call *call, corale_collective collective, 
         call->in = call->out = block_of_bytes("", 0); /* not NULL, which means "no room yet" */
         call->out_start = 0;
     } else if (collective == CORALE_BCAST) {
-        call->out = block_of(call->recv.base, call->recv.count, call->recv.type);
+        call->out = side_range(call, &call->recv, 0, call->recv.count);
         own = counterpart = call->out.bytes;
     } else if (is_one_of(collective, REDUCTIONS)) {
         measure_reduction(call, collective, rank, size);
         return true;
     } else if (is_one_of(collective, GATHERS | ALLGATHERS)) {
-        call->in = call->in_place ? side_block_as(collective, &call->recv, rank)
-                                  : block_of(call->send.base, call->send.count, call->send.type);
+        call->in = call->in_place ? side_block_as(call, collective, &call->recv, rank)
+                                  : side_range(call, &call->send, 0, call->send.count);
         own = call->in.bytes;
-        counterpart = both_sides ? side_block_as(collective, &call->recv, rank).bytes : own;
+        counterpart = both_sides ? side_block_as(call, collective, &call->recv, rank).bytes : own;
     } else if (is_one_of(collective, SCATTERS)) {
-        call->out = call->in_place ? side_block_as(collective, &call->send, rank)
-                                   : block_of(call->recv.base, call->recv.count, call->recv.type);
+        call->out = call->in_place ? side_block_as(call, collective, &call->send, rank)
+                                   : side_range(call, &call->recv, 0, call->recv.count);
         own = call->out.bytes;
-        counterpart = both_sides ? side_block_as(collective, &call->send, rank).bytes : own;
+        counterpart = both_sides ? side_block_as(call, collective, &call->send, rank).bytes : own;
     } else if (is_one_of(collective, ALLTOALLS)) {
         if (call->in_place)
             call->send = call->recv;
-        own = side_block_as(collective, &call->recv, rank).bytes;
-        counterpart = side_block_as(collective, &call->send, rank).bytes;
+        own = side_block_as(call, collective, &call->recv, rank).bytes;
+        counterpart = side_block_as(call, collective, &call->send, rank).bytes;
     }
     call->bytes = is_one_of(collective, UNEVEN) ? 0 : own;
     return own == counterpart;
@@ -81,7 +81,8 @@ INLINE void call_bind_plain(struct call *call, corale_collective collective, con
     reducer->type = call->recv.type;
     reducer->kernels = team->kernels;
     reducer->combine = user ? NULL : team->kernels->combine[reducer->type->basic][reducer->op.code];
-    reducer->element = user || reducer->type->plain ? reducer->type->size : basic_types[reducer->type->basic].size;
+    reducer->element =
+        call->plain || user || reducer->type->plain ? reducer->type->size : basic_types[reducer->type->basic].size;
     call->signature |= (uint64_t)reducer->op.code << SIGNATURE_OP | (reducer->element & 0xffff) << SIGNATURE_ELEMENT;
 }
 

@@ -172,16 +172,16 @@ void type_unpack(const corale_type *type, void *base, size_t offset, size_t byte
     transfer(type, base, offset, bytes, (char *)packed, UNPACK);
 }
 
-void block_convert(const struct block *to, const struct block *from, size_t offset, size_t bytes)
+void block_convert(struct block to, struct block from, size_t offset, size_t bytes)
 {
-    if (!to->type) {
-        block_read(from, offset, bytes, displace(to->base, (ptrdiff_t)offset));
+    if (!to.type) {
+        block_read(&from, offset, bytes, displace(to.base, (ptrdiff_t)offset));
         return;
     }
     char packed[8 * KIB];
     for (size_t done = 0; done < bytes; done += sizeof packed) {
         size_t length = min_size(bytes - done, sizeof packed);
-        block_read(from, offset + done, length, packed);
-        block_write(to, offset + done, length, packed);
+        block_read(&from, offset + done, length, packed);
+        block_write(&to, offset + done, length, packed);
     }
 }

@@ -47,7 +47,7 @@ static void equip_fully(struct lane *lane)
 {
     make_parcels(lane);
     if (lane == lane->team->blocking)
-        choices_flat_below(lane->team->choices, lane->size, lane->chunk, lane->team->brief_below);
+        choices_brief_below(lane->team->choices, lane->size, lane->chunk, lane->team->brief_below);
 }
 
 /* Everyone has entered the vote, so nobody still reads the old ring. */

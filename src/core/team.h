@@ -27,7 +27,7 @@ struct corale_team {
     bool folds_once;                          /* every reduction is one fold of all operands */
     bool crowded;                             /* agreed, unlike the manners: it shapes the algorithms */
     bool spends;                              /* see copy.h */
-    uint32_t brief_below[CORALE_COLLECTIVES]; /* choices_flat_below, with the blocking lane's posts */
+    uint32_t brief_below[CORALE_COLLECTIVES]; /* choices_brief_below, with the blocking lane's posts */
     uint32_t slot_below[CORALE_COLLECTIVES];  /* the same without a ring */
     struct lane *blocking;
     struct lane *queued;

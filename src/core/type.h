@@ -85,8 +85,7 @@ INLINE void block_write(const struct block *to, size_t offset, size_t bytes, con
         copy_bytes(displace(to->base, (ptrdiff_t)offset), from, bytes);
 }
 
-void block_convert(const struct block *to, const struct block *from, size_t offset, size_t bytes)
-    PRIVATE_API(block_convert);
+void block_convert(struct block to, struct block from, size_t offset, size_t bytes) PRIVATE_API(block_convert);
 
 /* The same range of both streams. Nothing happens if the two blocks are one. */
 INLINE void block_copy(const struct block *to, const struct block *from, size_t offset, size_t bytes)
@@ -94,7 +93,7 @@ INLINE void block_copy(const struct block *to, const struct block *from, size_t 
     if (to->base == from->base && to->type == from->type)
         return;
     if (UNLIKELY(from->type))
-        block_convert(to, from, offset, bytes);
+        block_convert(*to, *from, offset, bytes);
     else
         block_write(to, offset, bytes, displace(from->base, (ptrdiff_t)offset));
 }

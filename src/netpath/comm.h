@@ -6,10 +6,16 @@
 #include "netpath/leaders/wire.h"
 #include "netpath/report.h"
 
-/* What differs between the ways into corale. The context of each function is the struct comm. */
+struct user_op {
+    MPI_Op op;
+    MPI_Datatype type;
+};
+
+/* What differs between the ways into corale. `comm` is the struct comm. */
 struct mpi_host {
     int (*allgather)(void *comm, const void *mine, void *all, size_t bytes); /* the host's own */
     void (*progress)(void *comm);
+    void (*apply_op)(const void *left, void *right, size_t count, void *user_op);
     describe_hidden_type *hidden_type;
     const struct wire *wire;
     bool needs_line;      /* on the communicator itself, the wire's messages could match the user's */

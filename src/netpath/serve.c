@@ -3,12 +3,6 @@
 /* A call this large gains more than set-up costs. */
 enum { WORTH_A_TEAM = 256 * KIB };
 
-void operands_apply_user_op(const void *left, void *right, size_t count, void *context)
-{
-    const struct operands *operands = context;
-    PMPI_Reduce_local(left, right, (int)count, operands->op_type, operands->op);
-}
-
 bool operands_take_derived(struct operands *operands, const struct comm *comm, MPI_Datatype handle,
                            corale_type *storage, const corale_type **type)
 {

@@ -11,8 +11,7 @@ enum { TO_HOST = -1, NOT_BRIEF = -2 };
 
 /* What a call's types and op need while it runs. */
 struct operands {
-    MPI_Op op; /* these two for a user op */
-    MPI_Datatype op_type;
+    struct user_op user_op;
     corale_status status;
     MPI_Datatype latest; /* both sides often have the same derived type */
     const corale_type *latest_type;
@@ -32,54 +31,56 @@ INLINE void operands_release(struct operands *operands)
         type_release(operands->held[--operands->held_count]);
 }
 
-void operands_apply_user_op(const void *left, void *right, size_t count, void *operands);
 bool operands_take_derived(struct operands *operands, const struct comm *comm, MPI_Datatype handle,
                            corale_type *storage, const corale_type **type);
 /* Those of an alltoallw's side. */
 bool operands_take_types(struct operands *operands, const struct comm *comm, const MPI_Datatype *types,
                          struct side *side);
 
-INLINE bool take_side(struct operands *operands, const struct comm *comm, corale_collective collective,
-                      const struct mpi_side *given, bool has_blocks, corale_type *storage, struct side *side)
+INLINE bool take_side(struct operands *operands, const struct comm *comm, struct call *call,
+                      const struct mpi_side *given, bool sends)
 {
+    const corale_collective collective = call->collective;
+    const bool plain = call->plain;
+    struct side *side = sends ? &call->send : &call->recv;
+    corale_type *storage = &operands->storage[sends];
     side->base = given->base;
     side->count = (size_t)given->count;
     side->type = named_find(given->type)->type;
     if (UNLIKELY(given->count < 0 || given->base == MPI_IN_PLACE))
         return false;
-    if (!operands)
-        return side->type && side->type->plain;
-    if (UNLIKELY(!side->type) && !operands_take_derived(operands, comm, given->type, storage, &side->type))
+    if (plain ? !side->type || !side->type->plain
+              : UNLIKELY(!side->type) && !operands_take_derived(operands, comm, given->type, storage, &side->type))
         return false;
-    if (!has_blocks || !has_counts(collective))
+    if (!(sends ? send_has_blocks(collective) : recv_has_blocks(collective)) || !has_counts(collective))
         return true;
     side->counts = given->counts;
     side->offsets = given->offsets;
     if (!given->counts.at || (!given->offsets.at && collective != CORALE_REDUCE_SCATTER))
         return false;
     for (int rank = 0; rank < comm->size; rank++)
-        if (number_at(given->counts, rank) < 0)
-            return false;
-    return collective != CORALE_ALLTOALLW || operands_take_types(operands, comm, given->types, side);
+        side->count = max_size(side->count, (size_t)number_at(given->counts, rank));
+    return side->count <= PTRDIFF_MAX && /* or one was negative */
+           (collective != CORALE_ALLTOALLW || operands_take_types(operands, comm, given->types, side));
 }
 
-INLINE enum reason take_op(struct operands *operands, const struct mpi_args *args, corale_op *op)
+INLINE enum reason take_op(struct operands *operands, const struct comm *comm, const struct mpi_args *args,
+                           struct call *call)
 {
     unsigned code = named_op(args->op);
+    corale_op *op = &call->reducer.op;
     *op = corale_builtin_op((corale_op_code)code);
     if (LIKELY(code != CORALE_OP_USER))
         return named_find(args->recv.type)->ops >> code & 1 ? REASON_NONE : REASON_OP;
-    if (!operands)
-        return REASON_OP;
     int commutes = 0;
-    operands->op = args->op;
-    operands->op_type = args->recv.type;
-    PMPI_Op_commutative(args->op, &commutes);
-    *op = corale_user_op(operands_apply_user_op, operands, commutes);
+    operands->user_op = (struct user_op){args->op, args->recv.type};
+    if (!call->plain) /* a brief call folds in rank order anyway */
+        PMPI_Op_commutative(args->op, &commutes);
+    *op = corale_user_op(comm->host->apply_op, &operands->user_op, commutes);
     return REASON_NONE;
 }
 
-/* Without `operands`, it takes only what call_run_brief can serve. */
+/* If call->plain is set, it takes only such types, and holds none. */
 INLINE enum reason take_arguments(struct operands *operands, const struct comm *comm, const struct mpi_args *args,
                                   struct call *call)
 {
@@ -99,24 +100,13 @@ INLINE enum reason take_arguments(struct operands *operands, const struct comm *
         call->send.base = args->send.base;
         call->in_place |= args->send.base == recv.base;
     } else if (uses_send(collective, at_root) && (scatters || !call->in_place) &&
-               !take_side(operands, comm, collective, &args->send, send_has_blocks(collective),
-                          operands ? &operands->storage[0] : NULL, &call->send)) {
+               !take_side(operands, comm, call, &args->send, true)) {
         return REASON_ARGUMENT;
     }
     if (uses_recv(collective, at_root) && !(scatters && call->in_place) &&
-        !take_side(operands, comm, collective, &recv, recv_has_blocks(collective),
-                   operands ? &operands->storage[1] : NULL, &call->recv))
+        !take_side(operands, comm, call, &recv, false))
         return REASON_ARGUMENT;
-    return is_one_of(collective, REDUCTIONS) ? take_op(operands, args, &call->reducer.op) : REASON_NONE;
-}
-
-/* Open MPI drops an allgatherv whose counts are all 0, but not one of an empty type, and ranks may mix the two. */
-INLINE bool gathers_nothing(const struct call *call, int size)
-{
-    for (int rank = 0; rank < size; rank++)
-        if (side_block_as(CORALE_ALLGATHERV, &call->recv, rank).bytes)
-            return false;
-    return true;
+    return is_one_of(collective, REDUCTIONS) ? take_op(operands, comm, args, call) : REASON_NONE;
 }
 
 /* Sets up if the time has come. Returns an MPI error code. */
@@ -129,6 +119,7 @@ INLINE int admit(struct comm *comm, const struct mpi_args *args, enum form form,
                  struct call *call)
 {
     const corale_collective collective = args->collective;
+    call->plain = false;
     operands->held_count = 0;
     operands->status = CORALE_OK;
     operands->latest = MPI_DATATYPE_NULL;
@@ -141,7 +132,8 @@ INLINE int admit(struct comm *comm, const struct mpi_args *args, enum form form,
         if (UNLIKELY(!call_measure_sizes(call, collective, comm->rank, comm->size)))
             return comm_fail(comm, FAIL(CORALE_ERR_MISMATCH,
                                         "rank %d sends itself a block of another size than it receives", comm->rank));
-        if (collective == CORALE_ALLGATHERV && UNLIKELY(gathers_nothing(call, comm->size)))
+        /* Open MPI drops an allgatherv whose counts are all 0, but not one of an empty type; ranks may mix the two. */
+        if (collective == CORALE_ALLGATHERV && UNLIKELY(largest_block(call, collective, comm->rank) == 0))
             call->collective = CORALE_ALLGATHER;
         if (UNLIKELY(call_is_empty(call)))
             return MPI_SUCCESS;
@@ -171,7 +163,7 @@ INLINE int serve_blocking(struct comm *comm, const struct mpi_args *args)
     operands.held = held;
     int code = admit(comm, args, FORM_BLOCKING, &operands, &call);
     if (LIKELY(code == MPI_SUCCESS)) {
-        corale_status status = call_is_empty(&call) ? CORALE_OK : call_run(comm->team->blocking, &call);
+        corale_status status = call_is_empty(&call) ? CORALE_OK : team_run(comm->team, &call);
         if (LIKELY(status == CORALE_OK))
             report_served(&call, FORM_BLOCKING);
         else
@@ -186,16 +178,19 @@ INLINE int serve_brief(const struct comm *comm, const struct mpi_args *args)
 {
     const corale_collective collective = args->collective;
     const corale_team *team = comm->team;
+    struct operands operands;
     struct call call;
     call_clear_sides(&call);
-    if (!is_one_of(collective, EVEN) || !team || comm->in_host ||
-        take_arguments(NULL, comm, args, &call) != REASON_NONE ||
+    call.plain = true;
+    if (collective == CORALE_ALLTOALLW || !team || comm->in_host ||
+        take_arguments(&operands, comm, args, &call) != REASON_NONE ||
         !call_measure_sizes(&call, collective, comm->rank, comm->size) || !call_is_brief(&call, collective, team))
         return NOT_BRIEF;
+    call_bind_plain(&call, collective, team);
     if (UNLIKELY(!call_run_brief(&call, collective, team)))
         return mpi_error_from(comm->handle, team_failure(team));
     if (UNLIKELY(report_is_on))
-        report_count(collective, FORM_BLOCKING, call.bytes, algorithm_flat.name, REASON_NONE);
+        report_count(collective, FORM_BLOCKING, call.bytes, brief_algorithm(collective)->name, REASON_NONE);
     return MPI_SUCCESS;
 }
 

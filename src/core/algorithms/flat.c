@@ -5,7 +5,7 @@ static bool step(struct call *call)
 {
 #define COPY_FOR(constant)                                                                                             \
     case constant:                                                                                                     \
-        return flat_step(call, constant, false);
+        return flat_step(call, constant);
     switch (call->collective) {
         FOR_EACH_EVEN(COPY_FOR)
     default:

@@ -1,35 +1,26 @@
 /* Any even collective in one step: whoever has something for others posts it once, and everyone reads the
- * posts that concern it. That costs up to ranks^2 transfers, which small teams can afford.
- *
- * It is a header so that entry points can inline it for their own collective: see brief.h. `plain` says
- * that they have, and is then a constant. */
+ * posts that concern it. That costs up to ranks^2 transfers, which small teams can afford. */
 #pragma once
 
 #include "core/verbs.h"
 
-/* clang-format off */
-#define FOR_EACH_EVEN(X) \
-    X(CORALE_BARRIER) X(CORALE_BCAST) X(CORALE_REDUCE) X(CORALE_ALLREDUCE) X(CORALE_REDUCE_SCATTER_BLOCK) \
-    X(CORALE_SCAN) X(CORALE_EXSCAN) X(CORALE_GATHER) X(CORALE_SCATTER) X(CORALE_ALLGATHER) X(CORALE_ALLTOALL)
-/* clang-format on */
-
-/* A post holds one block, or one for each other rank. */
 INLINE size_t flat_block_bytes(const struct call *call, corale_collective collective)
 {
-    return collective == CORALE_REDUCE_SCATTER_BLOCK ? call->out.bytes : call->at.length;
+    return collective == CORALE_REDUCE_SCATTER_BLOCK ? call->out.bytes
+           : is_one_of(collective, FLAT_IN_SEGMENTS) ? call->at.length
+                                                     : call->bytes;
 }
 
-INLINE size_t flat_post_bytes(const struct call *call, corale_collective collective)
+/* A post holds a segment of `length`, or a block for each other rank. */
+INLINE size_t flat_post_bytes(const struct call *call, corale_collective collective, size_t length)
 {
-    return flat_block_bytes(call, collective) * (is_one_of(collective, DEALT) ? (size_t)call->lane->size - 1 : 1);
+    return is_one_of(collective, DEALT) ? flat_block_bytes(call, collective) * (size_t)(call->lane->size - 1) : length;
 }
 
 /* All the blocks of a side, as one. */
-INLINE struct block flat_whole(const struct call *call, const struct side *side, bool plain)
+INLINE struct block flat_whole(const struct call *call, const struct side *side)
 {
-    size_t ranks = (size_t)call->lane->size;
-    return plain ? block_of_bytes(side->base, call->bytes * ranks)
-                 : block_of(side->base, side->count * ranks, side->type);
+    return side_range(call, side, 0, side->count * (size_t)call->lane->size);
 }
 
 INLINE struct readers flat_readers(const struct call *call, corale_collective collective)
@@ -47,10 +38,10 @@ INLINE struct readers flat_readers(const struct call *call, corale_collective co
     return readers;
 }
 
-INLINE bool flat_give(struct call *call, corale_collective collective, bool plain)
+INLINE bool flat_give(struct call *call, corale_collective collective)
 {
     struct readers readers = flat_readers(call, collective);
-    size_t bytes = flat_post_bytes(call, collective);
+    size_t bytes = flat_post_bytes(call, collective, call->at.length);
     if (readers.count == 0) {
         if (collective != CORALE_GATHER) /* its root has a block to copy first */
             hang_back(call, bytes);
@@ -60,7 +51,7 @@ INLINE bool flat_give(struct call *call, corale_collective collective, bool plai
     if (!payload)
         return false;
     if (is_one_of(collective, DEALT)) {
-        struct block from = send_has_blocks(collective) ? flat_whole(call, &call->send, plain) : call->in;
+        struct block from = send_has_blocks(collective) ? flat_whole(call, &call->send) : call->in;
         size_t before = flat_block_bytes(call, collective) * (size_t)call->lane->rank;
         block_read(&from, 0, before, payload);
         block_read(&from, before + flat_block_bytes(call, collective), bytes - before, payload + before);
@@ -80,15 +71,13 @@ INLINE const char *flat_part(const struct call *call, corale_collective collecti
 }
 
 /* The blocks that stay on this rank. It is something to do while the posts travel. */
-INLINE void flat_keep(struct call *call, corale_collective collective, bool plain)
+INLINE void flat_keep(struct call *call, corale_collective collective)
 {
     int rank = call->lane->rank;
     if (!is_one_of(collective, BLOCKWISE) || call->in_place || (is_one_of(collective, ROOTED) && rank != call->root))
         return;
-    struct block from = send_has_blocks(collective) ? side_block_as(collective, &call->send, rank) : call->in;
-    struct block to = recv_has_blocks(collective) ? side_block_as(collective, &call->recv, rank) : call->out;
-    if (plain)
-        from.type = to.type = NULL;
+    struct block from = send_has_blocks(collective) ? side_block_as(call, collective, &call->send, rank) : call->in;
+    struct block to = recv_has_blocks(collective) ? side_block_as(call, collective, &call->recv, rank) : call->out;
     block_copy(&to, &from, 0, call->bytes);
 }
 
@@ -108,10 +97,10 @@ INLINE bool flat_fold(struct call *call, corale_collective collective, int count
     return true;
 }
 
-INLINE bool flat_take(struct call *call, corale_collective collective, bool plain)
+INLINE bool flat_take(struct call *call, corale_collective collective)
 {
     struct lane *lane = call->lane;
-    size_t bytes = flat_post_bytes(call, collective);
+    size_t bytes = flat_post_bytes(call, collective, call->at.length);
     if (is_one_of(collective, ONLY(CORALE_BCAST) | SCATTERS)) {
         if (lane->rank == call->root)
             return true;
@@ -130,7 +119,7 @@ INLINE bool flat_take(struct call *call, corale_collective collective, bool plai
     if (is_one_of(collective, REDUCTIONS))
         return count == 0 || flat_fold(call, collective, count);
     if (collective != CORALE_BARRIER) {
-        struct block to = flat_whole(call, &call->recv, plain);
+        struct block to = flat_whole(call, &call->recv);
         for (int rank = 0; rank < count; rank++)
             if (rank != lane->rank)
                 take(call, rank, 0, flat_part(call, collective, lane->sources[rank], rank), &to,
@@ -139,19 +128,19 @@ INLINE bool flat_take(struct call *call, corale_collective collective, bool plai
     return true;
 }
 
-INLINE bool flat_step(struct call *call, corale_collective collective, bool plain)
+INLINE bool flat_step(struct call *call, corale_collective collective)
 {
-    bool in_segments = !plain && is_one_of(collective, FLAT_IN_SEGMENTS);
+    bool in_segments = is_stepped(call) && is_one_of(collective, FLAT_IN_SEGMENTS);
     if (call->at.offset == 0)
         first_segment(call, in_segments ? call->lane->chunk : SIZE_MAX);
     for (;;) {
         if (!call->at.resume) {
-            if (!flat_give(call, collective, plain))
+            if (!flat_give(call, collective))
                 return false;
-            flat_keep(call, collective, plain);
+            flat_keep(call, collective);
             call->at.resume = 1;
         }
-        if (!flat_take(call, collective, plain))
+        if (!flat_take(call, collective))
             return false;
         if (!in_segments || !next_segment(call, 1))
             return true;

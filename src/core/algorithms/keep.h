@@ -19,7 +19,7 @@ INLINE void keep_begin(struct call *call)
     call->at.length = SIZE_MAX;
 }
 
-static inline void keep_up_to(struct call *call, size_t most)
+INLINE void keep_up_to(struct call *call, size_t most)
 {
     int rank = call->lane->rank;
     struct block from = send_has_blocks(call->collective) ? side_block(call, &call->send, rank) : call->in;

@@ -11,7 +11,7 @@ struct piece {
 
 INLINE struct piece piece_of(const struct call *call, const struct block *block, size_t number)
 {
-    if (LIKELY(block->bytes <= INLINE_BYTES))
+    if (!is_stepped(call) || LIKELY(block->bytes <= INLINE_BYTES))
         return (struct piece){0, number ? 0 : block->bytes, false};
     size_t size = is_one_of(call->collective, ROOTED)      ? piece_size(call->lane, block->bytes)
                   : is_one_of(call->collective, ALLTOALLS) ? call->lane->chunk /* long blocks are mostly swapped */
@@ -32,7 +32,8 @@ INLINE bool outgrows_cache(const struct call *call, const struct block *block)
 {
     const corale_team *team = call->lane->team;
     size_t room = is_one_of(call->collective, ROOTED) ? team->cache.whole / 4 : team->cache.share / 4 * 3;
-    return block->bytes >= (size_t)16 * KIB && UNLIKELY(block->bytes * (size_t)team->size >= room) && !block->type;
+    return is_stepped(call) && block->bytes >= (size_t)16 * KIB &&
+           UNLIKELY(block->bytes * (size_t)team->size >= room) && !block->type;
 }
 
 INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,

@@ -28,7 +28,7 @@ INLINE struct piece half_of(const struct swap *swap, int poster, int reader)
     return poster < reader ? (struct piece){0, middle} : (struct piece){middle, swap->piece.bytes - middle};
 }
 
-static inline bool swap_offer(struct call *call, const struct swap *swap)
+INLINE bool swap_offer(struct call *call, const struct swap *swap)
 {
     const struct piece *piece = &swap->piece;
     if (!swap->from.type && can_lend(call, swap->from.base, piece->bytes))
@@ -45,7 +45,7 @@ static inline bool swap_offer(struct call *call, const struct swap *swap)
 }
 
 /* In place, `from` and `to` are one: each byte is read before it is written. */
-static inline void swap_through(const struct call *call, const struct swap *swap, char *payload, struct piece half)
+INLINE void swap_through(const struct call *call, const struct swap *swap, char *payload, struct piece half)
 {
     size_t offset = swap->piece.offset + half.offset;
     if (!swap->from.type && !swap->to.type) {
@@ -58,7 +58,7 @@ static inline void swap_through(const struct call *call, const struct swap *swap
 }
 
 /* Sets call->at.answer_due if the rest of the piece will come back in this rank's own post. */
-static inline bool swap_answer(struct call *call, const struct swap *swap)
+INLINE bool swap_answer(struct call *call, const struct swap *swap)
 {
     struct lane *lane = call->lane;
     const struct piece *piece = &swap->piece;
@@ -83,7 +83,7 @@ static inline bool swap_answer(struct call *call, const struct swap *swap)
 }
 
 /* The caller must post nothing between swap_offer and the end of this. */
-static inline bool swap_finish(struct call *call, const struct swap *swap)
+INLINE bool swap_finish(struct call *call, const struct swap *swap)
 {
     if (!call->at.answer_due && !swap_answer(call, swap))
         return false;

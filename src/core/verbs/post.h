@@ -34,7 +34,7 @@ INLINE struct post *own_post(const struct lane *lane, uint64_t step)
 INLINE bool await_hold(const struct call *call, struct hold *hold)
 {
     struct lane *lane = call->lane;
-    return hold_is_known_over(lane, hold) || (call->pace == PACE_STEPPED ? hold_released : lane_await_hold)(lane, hold);
+    return hold_is_known_over(lane, hold) || (is_stepped(call) ? hold_released : lane_await_hold)(lane, hold);
 }
 
 INLINE bool claim_slot(const struct call *call, uint64_t step)
@@ -117,7 +117,7 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
         lane->buffers[lane->next_buffer] = (struct hold){sequence, readers};
         lane->next_buffer = (lane->next_buffer + 1) % SLOTS;
     }
-    if (call->pace == PACE_STEPPED)
+    if (is_stepped(call))
         lane_moved(lane);
 }
 
@@ -138,8 +138,8 @@ INLINE bool staging_is_faster(const struct call *call)
 INLINE bool can_lend(const struct call *call, const void *data, size_t bytes)
 {
     const corale_team *team = call->lane->team;
-    return bytes >= (size_t)4 * KIB && call->lends && (uintptr_t)data - (uintptr_t)team->arena < team->arena_span &&
-           !staging_is_faster(call);
+    return is_stepped(call) && bytes >= (size_t)4 * KIB && call->lends &&
+           (uintptr_t)data - (uintptr_t)team->arena < team->arena_span && !staging_is_faster(call);
 }
 
 /* Like claim, for a payload that already lies in a shared buffer. */

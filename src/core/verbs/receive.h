@@ -30,9 +30,9 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     uint64_t sequence = lane->base + step;
     post_expect(post, bytes);
     if (!post_arrived(post, sequence)) {
-        if (call->pace == PACE_STEPPED)
+        if (is_stepped(call))
             lane_awaits(lane, rank, true, sequence);
-        if (call->pace == PACE_STEPPED || !lane_await_post(lane, rank, sequence, bytes))
+        if (is_stepped(call) || !lane_await_post(lane, rank, sequence, bytes))
             return NULL;
     }
     if (UNLIKELY(post->signature != lane->signature || post->bytes != total)) {
@@ -121,9 +121,12 @@ INLINE bool receive_from_all(struct call *call, const int *ranks, int count, uin
     return true;
 }
 
+/* A brief call leaves that to its end, since nobody can need more of it than it has been given. */
 INLINE void release(struct call *call, uint64_t step)
 {
     call->at.received = 0;
+    if (!is_stepped(call))
+        return;
     mailbox_release(call->lane->box, call->lane->base + step + 1);
     parcels_release(&call->lane->parcels);
     lane_moved(call->lane); /* not on receiving, which a step may repeat for as long as it is stuck */

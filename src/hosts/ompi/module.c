@@ -15,8 +15,17 @@ static void progress(void *context)
     opal_progress();
 }
 
-static const struct mpi_host host = {
-    .allgather = allgather, .progress = progress, .hidden_type = hidden_type_describe, .wire = &wire_pml};
+static void apply_op(const void *left, void *right, size_t count, void *context)
+{
+    const struct user_op *user = context;
+    ompi_op_reduce(user->op, (void *)left, right, count, user->type);
+}
+
+static const struct mpi_host host = {.apply_op = apply_op,
+                                     .allgather = allgather,
+                                     .progress = progress,
+                                     .hidden_type = hidden_type_describe,
+                                     .wire = &wire_pml};
 
 /* Modules are enabled by rising priority, so the table now holds those below corale. It must not
  * communicate: the other ranks may not have got this far. */

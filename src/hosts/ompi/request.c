@@ -90,8 +90,8 @@ static void retain_objects(corale_request_t *request, MPI_Comm comm)
     const struct call *call = &request->core.call;
     bool user_op = is_one_of(call->collective, REDUCTIONS) && call->reducer.op.code == CORALE_OP_USER;
     request->retained[0] = (opal_object_t *)comm;
-    request->retained[1] = user_op ? (opal_object_t *)request->operands.op : NULL;
-    request->retained[2] = user_op ? (opal_object_t *)request->operands.op_type : NULL;
+    request->retained[1] = user_op ? (opal_object_t *)request->operands.user_op.op : NULL;
+    request->retained[2] = user_op ? (opal_object_t *)request->operands.user_op.type : NULL;
     for (size_t i = 0; i < COUNT_OF(request->retained); i++)
         if (request->retained[i])
             OBJ_RETAIN(request->retained[i]);

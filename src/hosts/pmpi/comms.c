@@ -17,8 +17,14 @@ static int allgather(void *context, const void *mine, void *all, size_t bytes)
     return HOST(PMPI_Allgather)(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, comm->handle);
 }
 
+static void apply_op(const void *left, void *right, size_t count, void *context)
+{
+    const struct user_op *user = context;
+    PMPI_Reduce_local(left, right, (int)count, user->type, user->op);
+}
+
 static const struct mpi_host host = {
-    .allgather = allgather, .progress = comm_probe, .wire = &wire_public, .needs_line = true};
+    .apply_op = apply_op, .allgather = allgather, .progress = comm_probe, .wire = &wire_public, .needs_line = true};
 
 void comms_start(MPI_Comm first)
 {

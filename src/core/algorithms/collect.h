@@ -1,0 +1,52 @@
+/* Gather and allgather, even or not: every rank streams its block, and the receivers read all streams.
+ * Step n carries piece n of each. */
+#pragma once
+
+#include "core/algorithms/keep.h"
+
+INLINE bool collect_give(struct call *call)
+{
+    uint64_t step = call->at.step;
+    if (is_one_of(call->collective, GATHERS))
+        return stream_out(call, step, &call->in, step, to_rank(call->root));
+    struct block own = side_block(call, &call->recv, call->lane->rank);
+    return stream_out_and_keep(call, step, &own, &call->in, step, to_everyone(call));
+}
+
+/* Starts with this rank and goes round, so that the receivers read from different ranks at a time. */
+INLINE bool collect_take(struct call *call)
+{
+    const struct lane *lane = call->lane;
+    struct progress *at = &call->at;
+    for (int i = at->received; i < lane->size; at->received = ++i) {
+        int rank = lane->rank + i < lane->size ? lane->rank + i : lane->rank + i - lane->size;
+        struct block block = side_block(call, &call->recv, rank);
+        if (i + 1 < lane->size)
+            expect(call, rank + 1 < lane->size ? rank + 1 : 0, at->step, block.bytes);
+        /* A root copies its own block in runs as long as the senders can get ahead meanwhile. */
+        if (i == 0 && is_one_of(call->collective, GATHERS) && at->step % SLOTS == 0)
+            keep_up_to(call, piece_of(call, &block, at->step).bytes * SLOTS);
+        if (i > 0 && !stream_in(call, rank, at->step, &block, at->step))
+            return false;
+        at->more |= piece_of(call, &block, at->step).more;
+    }
+    release(call, at->step);
+    return true;
+}
+
+INLINE bool collect_step(struct call *call)
+{
+    struct progress *at = &call->at;
+    bool to_all = is_one_of(call->collective, ALLGATHERS);
+    bool at_root = !to_all && call->lane->rank == call->root;
+    BEGIN(call);
+    call->lends = true; /* in place too: a rank's own block is not written */
+    for (at->more = true; at->more; at->step++) {
+        at->more = piece_of(call, &call->in, at->step).more;
+        if (!at_root)
+            AWAIT(call, collect_give(call));
+        if (at_root || to_all)
+            AWAIT(call, collect_take(call));
+    }
+    END(call);
+}
