@@ -5,7 +5,7 @@
 
 static _Atomic int crowding_so_far;
 
-void card_fill(struct card *card, int rank)
+void card_fill(struct card *card, int rank, int size)
 {
     struct identity identity = process_identity();
     memset(card, 0, sizeof *card); /* the padding travels too */
@@ -13,8 +13,8 @@ void card_fill(struct card *card, int rank)
     memcpy(card->settings, settings_get()->digests, sizeof card->settings);
     card->crowding = (uint8_t)crowding_so_far;
     card->numa_node = placement_local_node();
-    card->seat = topology_own_seat(rank);
     struct affinity affinity = process_affinity();
+    card->seat = topology_own_seat(rank, size, affinity.cpus);
     card->affinity.digest = affinity.digest;
     card->affinity.cpus = affinity.cpus;
     card->cpu_quota = (float)process_cpu_quota();

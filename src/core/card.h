@@ -26,7 +26,7 @@ struct card {
 _Static_assert(sizeof(struct card) == 192, "other versions must be able to exchange cards with this one");
 
 /* All but the status, the arena and the lanes. */
-void card_fill(struct card *card, int rank);
+void card_fill(struct card *card, int rank, int size);
 
 /* The same verdict on every rank. `cause` is this rank's message, if its own card has a bad status. */
 corale_status cards_check(const struct card *cards, int size, int rank, const char *cause);

@@ -164,7 +164,7 @@ static corale_status negotiate(struct draft *draft, const char *refusal, bool on
     const corale_host *host = draft->host;
     struct card card;
     char cause[ERROR_TEXT_BYTES] = "";
-    card_fill(&card, host->rank);
+    card_fill(&card, host->rank, host->size);
     card.status = (uint8_t)(refusal ? FAIL(CORALE_ERR_UNSUPPORTED, "%s", refusal) : prepare(draft, &card));
     if (card.status != CORALE_OK)
         snprintf(cause, sizeof cause, "%s", corale_error());

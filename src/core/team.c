@@ -43,7 +43,6 @@ corale_team *team_create_bare(int rank, int size, struct manners manners)
 bool team_plan(corale_team *team, const struct seat *seats)
 {
     team->crowded = team->manners.crowding != CROWDING_NONE;
-    team->cache = topology_cache();
     team->choices = choices_create(team->size, team->crowded);
     team->fan_in = tree_create(team->size, team->rank, seats, team->radix);
     team->fan_out = tree_create(team->size, team->rank, seats, (int)settings_get()->fan_out);

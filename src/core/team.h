@@ -37,7 +37,6 @@ struct corale_team {
     struct tree *fan_out;
     struct tree *ordered; /* positions are ranks; NULL if that is true of the other two */
     int radix;
-    struct cache cache;
     struct manners manners;
     const char *arena; /* this process's */
     size_t arena_span;

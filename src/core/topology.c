@@ -112,10 +112,20 @@ struct seat topology_core_seat(int core)
     return seat_of(topology, hwloc_get_obj_by_type(topology, type, index)->cpuset);
 }
 
-struct seat topology_own_seat(int rank)
+static bool spans_machine(int cpus)
+{
+    static _Atomic long online;
+    if (!online)
+        online = sysconf(_SC_NPROCESSORS_ONLN);
+    return cpus == online;
+}
+
+struct seat topology_own_seat(int rank, int ranks, int cpus)
 {
     if (pretended)
         return topology_core_seat(rank);
+    if (ranks <= 2 || spans_machine(cpus))
+        return seat_of(NULL, NULL);
     need_real_machine();
     /* Asked each time: a process may bind itself, or fork, after its first use of corale. */
     hwloc_cpuset_t binding = real ? hwloc_bitmap_alloc() : NULL;

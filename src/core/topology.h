@@ -13,8 +13,9 @@ struct seat {
 /* Replaces this machine by an XML file or a synthetic description. Empty text brings it back. */
 corale_status topology_pretend(const char *description);
 
-/* From this process's binding at the first call, or on a pretended machine from `rank`. */
-struct seat topology_own_seat(int rank);
+/* From this process's binding to `cpus` CPUs, or on a pretended machine from `rank`. Loading hwloc takes milliseconds,
+ * so a rank that is not bound, or whose team has only one possible tree, gets no seat. */
+struct seat topology_own_seat(int rank, int ranks, int cpus);
 
 /* The seat of a core, in hwloc's logical indexes. Core numbers wrap round. */
 struct seat topology_core_seat(int core);

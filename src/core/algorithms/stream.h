@@ -30,10 +30,11 @@ INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
  * the cache to itself. */
 INLINE bool outgrows_cache(const struct call *call, const struct block *block)
 {
-    const corale_team *team = call->lane->team;
-    size_t room = is_one_of(call->collective, ROOTED) ? team->cache.whole / 4 : team->cache.share / 4 * 3;
-    return is_stepped(call) && block->bytes >= (size_t)16 * KIB &&
-           UNLIKELY(block->bytes * (size_t)team->size >= room) && !block->type;
+    size_t total = block->bytes * (size_t)call->lane->size;
+    if (!is_stepped(call) || block->bytes < (size_t)16 * KIB || total < MIB || block->type)
+        return false;
+    struct cache cache = topology_cache();
+    return total >= (is_one_of(call->collective, ROOTED) ? cache.whole / 4 : cache.share / 4 * 3);
 }
 
 INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,
