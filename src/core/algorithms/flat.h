@@ -120,6 +120,9 @@ INLINE bool flat_take(struct call *call, corale_collective collective)
         return count == 0 || flat_fold(call, collective, count);
     if (collective != CORALE_BARRIER) {
         struct block to = flat_whole(call, &call->recv);
+        for (int rank = 0; count > 2 && bytes > INLINE_BYTES && rank < count; rank++)
+            if (rank != lane->rank) /* all parts travel at once */
+                pull_start(flat_part(call, collective, lane->sources[rank], rank), call->bytes);
         for (int rank = 0; rank < count; rank++)
             if (rank != lane->rank)
                 take(call, rank, 0, flat_part(call, collective, lane->sources[rank], rank), &to,

@@ -14,11 +14,11 @@ struct swap {
     struct piece piece;
 };
 
-/* For small blocks the second crossing costs more than it saves, and so does waiting for a partner that
- * has no CPU. */
+/* For small blocks the second crossing costs more than it saves, above all when it means waiting for a partner that has
+ * no CPU. */
 INLINE bool swap_pays(const struct call *call, const struct block *from, const struct block *to)
 {
-    return from->bytes == to->bytes && from->bytes >= 48 * KIB && !call->lane->team->crowded;
+    return from->bytes == to->bytes && from->bytes >= (call->lane->team->crowded ? 192 * KIB : 48 * KIB);
 }
 
 /* The half that `poster` posts, counted from the start of the piece. The lower rank has the first. */
