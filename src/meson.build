@@ -18,7 +18,6 @@ engine_sources = files(
   'shmem/pool.c',
   'shmem/process.c',
   'shmem/segment.c',
-  'shmem/streaming.c',
   'shmem/wait.c',
   'core/algorithms/alone.c',
   'core/algorithms/announce.c',
@@ -67,10 +66,15 @@ if host_machine.cpu_family() == 'x86_64'
     'avx512': ['-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512'],
   }
 endif
+kernel_sources = files('core/kernels.c', 'shmem/copy_loops.c')
+kernel_names = {}
 kernel_libraries = []
 foreach name, flags : instruction_sets
-  kernel_libraries += static_library('kernels-' + name, 'core/kernels.c',
-    c_args: flags + ['-ffp-contract=off', '-DKERNELS=kernels_' + name, '-DKERNELS_NAME="@0@"'.format(name)],
+  kernel_names += {
+    name: ['-DKERNELS=kernels_' + name, '-DKERNELS_NAME="@0@"'.format(name), '-DCOPY_LOOPS=copy_loops_' + name],
+  }
+  kernel_libraries += static_library('kernels-' + name, kernel_sources,
+    c_args: flags + kernel_names[name] + ['-ffp-contract=off'],
     override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',

@@ -1,23 +1,16 @@
 #include "core/kernels.h"
 
 #include "core/settings.h"
+#include "shmem/cpu.h"
 
 #include <corale_lab.h>
 
 const struct kernels *kernels_for(size_t choice)
 {
-    enum { AUTO, BASELINE, AVX2, AVX512, CHOICES };
-    const struct kernels *usable[CHOICES] = {[BASELINE] = &kernels_baseline};
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2"))
-        usable[AVX2] = &kernels_avx2;
-    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
-        usable[AVX512] = &kernels_avx512;
-#endif
-    for (size_t set = BASELINE; set < CHOICES; set++)
-        if (usable[set])
-            usable[AUTO] = usable[set];
-    return usable[choice];
+    static const struct kernels *const sets[INSTRUCTION_SETS] = {FOR_EACH_SET(kernels_)};
+    size_t widest = cpu_widest_set();
+    size_t set = choice ? choice - 1 : widest; /* the first choice is `auto` */
+    return set <= widest ? sets[set] : NULL;
 }
 
 const struct kernels *kernels_chosen(void)

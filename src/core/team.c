@@ -18,7 +18,7 @@ corale_team *team_allocate(int rank, int size, struct manners manners)
     *team = (corale_team){.rank = rank,
                           .size = size,
                           .folds_once = size == 1,
-                          .spends = spending_pays(),
+                          .spends = cpu_likes_spending(),
                           .kernels = kernels_chosen(),
                           .radix = (int)settings->radix,
                           .manners = manners,

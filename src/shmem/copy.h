@@ -5,7 +5,7 @@
  * do not overlap. So the only reader of a range "spends" it: it stores to each line that it has read. */
 #pragma once
 
-#include "shmem/base.h"
+#include "shmem/cpu.h"
 
 #include <string.h>
 
@@ -33,16 +33,23 @@ INLINE void own_lines(const void *start, size_t bytes)
         cpu_prefetch_for_write((const char *)start + line);
 }
 
-/* For at least a line. The C library's string moves lose to these loops once lines cross between cores. */
-void copy_lines(void *to, const void *from, size_t bytes) PRIVATE_API(copy_lines);
-void copy_lines_twice(void *to, void *also, const void *from, size_t bytes);
-/* `far` is `from` or `to`: the one that another core wrote last. */
-void copy_far_lines(void *to, const void *from, size_t bytes, const void *far) PRIVATE_API(copy_far_lines);
-void copy_and_spend_lines(void *to, void *from, size_t bytes);
-/* Writes to memory without filling the cache, where the CPU can. Any length. */
-void copy_past_cache(void *to, const void *from, size_t bytes, bool spends);
-/* to <- middle <- from, in one pass. `to` may be exactly `from`. */
-void copy_and_replace(void *to, void *middle, const void *from, size_t bytes);
+/* The C library's string moves lose to these once lines cross between cores. */
+struct copy_loops {
+    /* These four need at least a line. */
+    void (*plainly)(void *to, const void *from, size_t bytes);
+    void (*twice)(void *to, void *also, const void *from, size_t bytes);
+    /* `far` is `from` or `to`: the one that another core wrote last. */
+    void (*pulling)(void *to, const void *from, size_t bytes, const void *far);
+    void (*spending)(void *to, void *from, size_t bytes);
+    /* to <- middle <- from, in one pass. `to` may be exactly `from`. */
+    void (*replacing)(char *to, char *middle, const char *from, size_t bytes);
+    /* Writes to memory without filling the cache, where the CPU can. */
+    void (*past_cache)(char *to, const char *from, size_t bytes, bool spends);
+};
+
+/* Those of the widest instruction set, unless copy_use has named another. */
+extern const struct copy_loops *copy_loops PRIVATE_API(copy_loops);
+void copy_use(enum instruction_set set);
 
 /* Two overlapping moves of a fixed width cover any length from that width to twice it. */
 INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width)
@@ -56,7 +63,7 @@ INLINE void copy_bytes(void *to, const void *from, size_t bytes)
     if (LIKELY(bytes >= 8 && bytes <= 16))
         copy_ends(to, from, bytes, 8);
     else if (bytes > LINE)
-        copy_lines(to, from, bytes);
+        copy_loops->plainly(to, from, bytes);
     else if (bytes > 32)
         copy_ends(to, from, bytes, 32);
     else if (bytes > 16)
@@ -74,6 +81,3 @@ INLINE void spend(void *range, size_t bytes)
     for (size_t at = 0; at < bytes; at += LINE)
         ((volatile char *)range)[at] = 0;
 }
-
-/* Whether spending pays on this CPU. */
-bool spending_pays(void);

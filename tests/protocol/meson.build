@@ -7,8 +7,8 @@ instrument = ['-fsanitize=thread', '-DCORALE_SANITIZED', '-U_FORTIFY_SOURCE']
 quickly = ['optimization=1']
 watched_kernels = []
 foreach name, flags : instruction_sets
-  watched_kernels += static_library('watched-kernels-' + name, '../../src/core/kernels.c',
-    c_args: instrument + ['-DKERNELS=kernels_' + name, '-DKERNELS_NAME="@0@"'.format(name)],
+  watched_kernels += static_library('watched-kernels-' + name, kernel_sources,
+    c_args: instrument + kernel_names[name],
     include_directories: private_headers,
     override_options: quickly,
   )

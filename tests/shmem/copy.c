@@ -9,17 +9,17 @@ enum { LONGEST = PULL_MOST + 4 * LINE, MARGIN = 2 * LINE };
 static void run_copier(enum copier copier, char *to, char *second, char *from, size_t bytes)
 {
     if (copier == PAST_CACHE || copier == PAST_CACHE_SPENDING)
-        copy_past_cache(to, from, bytes, copier == PAST_CACHE_SPENDING);
+        copy_loops->past_cache(to, from, bytes, copier == PAST_CACHE_SPENDING);
     else if (copier == REPLACING)
-        copy_and_replace(to, from, second, bytes);
+        copy_loops->replacing(to, from, second, bytes);
     else if (copier == TWICE)
-        copy_lines_twice(to, second, from, bytes);
+        copy_loops->twice(to, second, from, bytes);
     else if (copier == SPENDING)
-        copy_and_spend_lines(to, from, bytes);
+        copy_loops->spending(to, from, bytes);
     else if (copier == PLAIN)
         copy_bytes(to, from, bytes);
     else
-        copy_far_lines(to, from, bytes, copier == FROM_FAR ? from : to);
+        copy_loops->pulling(to, from, bytes, copier == FROM_FAR ? from : to);
 }
 
 /* Spending may change the source, but only the part that is copied. */
@@ -46,7 +46,7 @@ static void check_copy(enum copier copier, size_t bytes, uint64_t *random)
         assert_memory_equal(got[range], expected[range], bytes + MARGIN);
 }
 
-TEST(copies_of_any_length_and_alignment_are_exact)
+static void check_all_copiers(void)
 {
     static const size_t borders[] = {PULL_AHEAD, (size_t)3 * PULL_AHEAD, PULL_MOST};
     uint64_t random = 1;
@@ -57,6 +57,14 @@ TEST(copies_of_any_length_and_alignment_are_exact)
         for (size_t i = 0; i < COUNT_OF(borders); i++)
             for (size_t bytes = borders[i] - LINE; bytes <= borders[i] + (size_t)4 * LINE; bytes += 5)
                 check_copy(copier, bytes, &random);
+    }
+}
+
+TEST(copies_of_any_length_and_alignment_are_exact)
+{
+    for (enum instruction_set set = SET_BASELINE; set <= cpu_widest_set(); set++) {
+        copy_use(set);
+        check_all_copiers();
     }
 }
 

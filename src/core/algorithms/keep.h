@@ -7,7 +7,7 @@ INLINE void copy_own(const struct call *call, const struct block *to, const stru
                      size_t bytes)
 {
     if (outgrows_cache(call, to) && !from->type && from->base != to->base)
-        copy_past_cache(to->base + offset, from->base + offset, bytes, false);
+        copy_loops->past_cache(to->base + offset, from->base + offset, bytes, false);
     else
         block_copy(to, from, offset, bytes);
 }
@@ -59,7 +59,7 @@ INLINE bool stream_out_and_keep(struct call *call, uint64_t step, const struct b
     char *payload = claim_for(call, step, piece.bytes, readers);
     if (!payload)
         return false;
-    copy_lines_twice(payload, to->base + piece.offset, from->base + piece.offset, piece.bytes);
+    copy_loops->twice(payload, to->base + piece.offset, from->base + piece.offset, piece.bytes);
     publish_part(call, step, from->bytes, readers);
     return true;
 }

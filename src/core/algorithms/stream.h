@@ -53,7 +53,7 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
     if (!payload)
         return false;
     if (outgrows_cache(call, to) && recv_has_blocks(call->collective))
-        copy_past_cache(to->base + piece.offset, payload, piece.bytes, is_spendable(call, rank, step));
+        copy_loops->past_cache(to->base + piece.offset, payload, piece.bytes, is_spendable(call, rank, step));
     else
         take(call, rank, step, payload, to, piece.offset, piece.bytes);
     return true;

@@ -49,7 +49,7 @@ INLINE void swap_through(const struct call *call, const struct swap *swap, char 
 {
     size_t offset = swap->piece.offset + half.offset;
     if (!swap->from.type && !swap->to.type) {
-        copy_and_replace(swap->to.base + offset, payload + half.offset, swap->from.base + offset, half.bytes);
+        copy_loops->replacing(swap->to.base + offset, payload + half.offset, swap->from.base + offset, half.bytes);
         return;
     }
     block_read(&swap->from, offset, half.bytes, call->lane->scratch);

@@ -162,9 +162,9 @@ INLINE bool fills_past_cache(const struct call *call, size_t bytes, struct reade
 INLINE void fill(const struct call *call, char *payload, const char *data, size_t bytes, struct readers readers)
 {
     if (fills_past_cache(call, bytes, readers))
-        copy_past_cache(payload, data, bytes, false);
+        copy_loops->past_cache(payload, data, bytes, false);
     else if (bytes > PULL_AHEAD && call->lane->team->spends && !(call->at.place & PLACE_PARCEL))
-        copy_far_lines(payload, data, bytes, payload);
+        copy_loops->pulling(payload, data, bytes, payload);
     else
         copy_bytes(payload, data, bytes);
 }

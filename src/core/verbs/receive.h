@@ -83,9 +83,9 @@ INLINE void bring(const char *from, const struct block *to, size_t offset, size_
         block_write(to, offset, bytes, from);
         spend((char *)from, spends ? bytes : 0);
     } else if (spends) {
-        copy_and_spend_lines(to->base + offset, (char *)from, bytes);
+        copy_loops->spending(to->base + offset, (char *)from, bytes);
     } else {
-        copy_far_lines(to->base + offset, from, bytes, from);
+        copy_loops->pulling(to->base + offset, from, bytes, from);
     }
 }
 

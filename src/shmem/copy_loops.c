@@ -1,0 +1,161 @@
+/* The loops behind copy.h. The build names their table with COPY_LOOPS. */
+#include "shmem/copy.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+/* A vector wider than the registers would be moved through the stack. */
+#if defined(__AVX512F__)
+typedef long long vector __attribute__((vector_size(64), aligned(1), may_alias));
+#define STREAM _mm512_stream_si512
+#elif defined(__AVX2__)
+typedef long long vector __attribute__((vector_size(32), aligned(1), may_alias));
+#define STREAM _mm256_stream_si256
+#else
+typedef long long vector __attribute__((vector_size(16), aligned(1), may_alias));
+#define STREAM _mm_stream_si128
+#endif
+
+struct line {
+    vector part[LINE / sizeof(vector)];
+};
+
+#define UNROLLED _Pragma("GCC unroll 4")
+
+INLINE struct line load(const char *from)
+{
+    struct line line;
+    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++) line.part[i] = ((const vector *)from)[i];
+    return line;
+}
+
+INLINE void store(char *to, struct line line)
+{
+    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)((vector *)to)[i] = line.part[i];
+}
+
+/* Lines cross between distant cores faster from several pages at a time. */
+enum { STREAMS = 3 };
+#define FOR_EACH_STREAM UNROLLED for (size_t stream = 0; stream < STREAMS; stream++)
+
+/* The extras of a copy. Those that are NULL or false are compiled away. */
+struct extras {
+    const char *far; /* one of the two ranges, which another core has written */
+    char *also;      /* a second destination */
+    bool spends;
+};
+
+INLINE void put_line(char *to, char *from, size_t at, struct line line, struct extras extras)
+{
+    store(to + at, line);
+    if (extras.also)
+        store(extras.also + at, line);
+    spend(from + at, extras.spends);
+}
+
+/* Copies from `start` on, and returns how far it came: less than STREAMS lines short of `end`. */
+INLINE size_t copy_streams(char *to, char *from, size_t start, size_t end, struct extras extras)
+{
+    size_t length = (end - start) / LINE / STREAMS * LINE;
+    size_t ahead = PULL_AHEAD / STREAMS / LINE * LINE;
+    for (size_t at = start; at < start + min_size(length, ahead); at += LINE)
+        FOR_EACH_STREAM pull(extras.far + stream * length + at, LINE);
+    for (size_t at = start; at < start + length; at += LINE) {
+        struct line lines[STREAMS];
+        if (at + ahead < start + length)
+            FOR_EACH_STREAM pull(extras.far + stream * length + at + ahead, LINE);
+        FOR_EACH_STREAM lines[stream] = load(from + stream * length + at);
+        FOR_EACH_STREAM put_line(to, from, stream * length + at, lines[stream], extras);
+    }
+    return start + STREAMS * length;
+}
+
+/* The stores between the two ends are aligned. The ends are read before the loops can spend their bytes. */
+INLINE void copy(char *to, char *from, size_t bytes, struct extras extras)
+{
+    size_t at = LINE - (uintptr_t)to % LINE;
+    size_t last = bytes - LINE;
+    bool in_streams = extras.far && bytes > PULL_AHEAD && bytes <= PULL_MOST;
+    if (in_streams)
+        pull(extras.far + last, LINE);
+    else if (extras.far)
+        pull_start(extras.far, bytes);
+    put_line(to, from, 0, load(from), (struct extras){.also = extras.also});
+    if (in_streams)
+        at = copy_streams(to, from, at, last, extras);
+    struct line end = load(from + last);
+    for (; at < last; at += LINE) {
+        put_line(to, from, at, load(from + at), extras);
+        __asm__(""); /* or the compiler turns the loop back into memcpy */
+    }
+    put_line(to, from, last, end, (struct extras){.also = extras.also});
+}
+
+#define NOT_NULL __attribute__((nonnull))
+
+static void plainly(void *to, const void *from, size_t bytes)
+{
+    copy(to, (char *)from, bytes, (struct extras){0});
+}
+
+NOT_NULL static void twice(void *to, void *also, const void *from, size_t bytes)
+{
+    copy(to, (char *)from, bytes, (struct extras){.also = also});
+}
+
+NOT_NULL static void pulling(void *to, const void *from, size_t bytes, const void *far)
+{
+    copy(to, (char *)from, bytes, (struct extras){.far = far});
+}
+
+NOT_NULL static void spending(void *to, void *from, size_t bytes)
+{
+    copy(to, from, bytes, (struct extras){.far = from, .spends = true});
+}
+
+static void replacing(char *to, char *middle, const char *from, size_t bytes)
+{
+    size_t at = 0;
+    pull_start(middle, bytes);
+    for (; at + LINE <= bytes; at += LINE) {
+        struct line arriving = load(middle + at);
+        store(middle + at, load(from + at));
+        store(to + at, arriving);
+    }
+    char rest[LINE];
+    memcpy(rest, middle + at, bytes - at);
+    memcpy(middle + at, from + at, bytes - at);
+    memcpy(to + at, rest, bytes - at);
+}
+
+/* Sanitizers do not see streaming stores. */
+#if defined(__x86_64__) && !defined(CORALE_SANITIZED)
+INLINE void stream_store(char *to, struct line line)
+{
+    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++) STREAM((void *)(to + i * sizeof(vector)), line.part[i]);
+}
+#define STREAM_FENCE() _mm_sfence() /* they are not ordered with a later release */
+#else
+#define stream_store store
+#define STREAM_FENCE()
+#endif
+
+/* Two streams keep more reads of memory under way than one. */
+static void past_cache(char *to, const char *from, size_t bytes, bool spends)
+{
+    size_t start = min_size(bytes, -(uintptr_t)to % LINE);
+    size_t half = (bytes - start) / LINE / 2 * LINE;
+    size_t end = start + 2 * half;
+    memcpy(to, from, start);
+    for (size_t at = start; at < start + half; at += LINE) {
+        stream_store(to + at, load(from + at));
+        stream_store(to + half + at, load(from + half + at));
+        spend((char *)from + at, spends);
+        spend((char *)from + half + at, spends);
+    }
+    STREAM_FENCE();
+    memcpy(to + end, from + end, bytes - end);
+}
+
+const struct copy_loops COPY_LOOPS = {plainly, twice, pulling, spending, replacing, past_cache};
