@@ -27,6 +27,16 @@ typedef unsigned __int128 uint128_t;
 
 enum { STRIP = 4 * LINE };
 
+/* Pulls the start of each stream, and what is left after them. Returns the elements in one: whole strips. */
+INLINE size_t start_streams(const char *far, size_t count, size_t element)
+{
+    size_t length = count * element > PULL_AHEAD ? count / STREAMS - count / STREAMS % (STRIP / element) : 0;
+    for (size_t stream = 0; length && stream < STREAMS; stream++)
+        pull(far + stream * length * element, STREAM_AHEAD);
+    pull(far + STREAMS * length * element, (count - STREAMS * length) * element);
+    return length;
+}
+
 /* The last argument is an expression of the two operands a and b. */
 #define KERNEL(name, type, ...)                                                                                        \
     INLINE void name##_at(void *to, void *echo, const void *left, const void *right, size_t i)                         \
@@ -40,21 +50,25 @@ enum { STRIP = 4 * LINE };
             memcpy((element *)echo + i, &result, sizeof result);                                                       \
     }                                                                                                                  \
     static __attribute__((noinline)) void name##_long(void *to, void *echo, const void *left, const void *right,       \
-                                                      size_t count, const char *coming)                                \
+                                                      size_t count, const char *far)                                   \
     {                                                                                                                  \
-        size_t done = 0;                                                                                               \
-        for (; coming && done + STRIP / sizeof(type) <= count; done += STRIP / sizeof(type)) {                         \
-            pull(coming + done * sizeof(type), STRIP);                                                                 \
-            INDEPENDENT for (size_t i = 0; i < STRIP / sizeof(type); i++) name##_at(to, echo, left, right, done + i);  \
-        }                                                                                                              \
-        INDEPENDENT for (size_t i = done; i < count; i++) name##_at(to, echo, left, right, i);                         \
+        const size_t strip = STRIP / sizeof(type);                                                                     \
+        size_t length = far ? start_streams(far, count, sizeof(type)) : 0;                                             \
+        for (size_t done = 0; done < length; done += strip)                                                            \
+            _Pragma("GCC unroll 1") for (size_t first = done; first < STREAMS * length; first += length)               \
+            {                                                                                                          \
+                if ((length - done) * sizeof(type) > STREAM_AHEAD)                                                     \
+                    pull(far + first * sizeof(type) + STREAM_AHEAD, STRIP);                                            \
+                INDEPENDENT for (size_t i = 0; i < strip; i++) name##_at(to, echo, left, right, first + i);            \
+            }                                                                                                          \
+        INDEPENDENT for (size_t i = STREAMS * length; i < count; i++) name##_at(to, echo, left, right, i);             \
     }                                                                                                                  \
-    static void name(void *to, void *echo, const void *left, const void *right, size_t count, const char *coming)      \
+    static void name(void *to, void *echo, const void *left, const void *right, size_t count, const char *far)         \
     {                                                                                                                  \
         if (count == 1) /* the commonest by far */                                                                     \
             name##_at(to, echo, left, right, 0);                                                                       \
         else                                                                                                           \
-            name##_long(to, echo, left, right, count, coming);                                                         \
+            name##_long(to, echo, left, right, count, far);                                                            \
     }
 
 /* ---- Integers. Signed ones borrow the unsigned kernels, which wrap, for all but the comparisons. ---- */
@@ -94,10 +108,9 @@ enum { STRIP = 4 * LINE };
     struct PACKED type {                                                                                               \
         real re, im;                                                                                                   \
     };                                                                                                                 \
-    static void sum_##type(void *to, void *echo, const void *left, const void *right, size_t count,                    \
-                           const char *coming)                                                                         \
+    static void sum_##type(void *to, void *echo, const void *left, const void *right, size_t count, const char *far)   \
     {                                                                                                                  \
-        sum_##real(to, echo, left, right, 2 * count, coming);                                                          \
+        sum_##real(to, echo, left, right, 2 * count, far);                                                             \
     }                                                                                                                  \
     KERNEL(prod_##type, type, {UNFUSED(a.re * b.re) - a.im * b.im, a.re * b.im + a.im * b.re})
 

@@ -4,10 +4,9 @@
 #include "shmem/base.h"
 
 /* to[i] = left[i] op right[i] on packed elements of any alignment. `echo`, unless it is NULL,
- * gets the result too. Each may be exactly either source. As it goes, it pulls as many bytes from `coming`, unless that
- * is NULL: see copy.h. */
-typedef void combine_kernel(void *to, void *echo, const void *left, const void *right, size_t count,
-                            const char *coming);
+ * gets the result too. Each may be exactly either source. `far`, unless it is NULL, is the source that another core has
+ * written: see copy.h. */
+typedef void combine_kernel(void *to, void *echo, const void *left, const void *right, size_t count, const char *far);
 
 /* Between a 16-bit float and fp32. Narrowing rounds to nearest, ties to even. */
 struct half_kernels {

@@ -107,30 +107,12 @@ static void pull_sources(const char *const *sources, uint64_t far, size_t start,
         pull(sources[__builtin_ctzl(far)] + start, end - start);
 }
 
-/* The kernel does it all in one pass. */
-static void fold_pair(const struct reducer *reducer, char *to, const char *const *sources, size_t bytes, uint64_t far,
-                      uint64_t echoes)
-{
-    char *echo = echoes ? (char *)sources[echoes >> 1] : NULL;
-    size_t paced = 0;
-    if (far) {
-        const char *source = sources[far >> 1];
-        pull_start(source, bytes);
-        size_t count = reducer_elements(reducer, bytes - min_size(bytes, PULL_AHEAD));
-        reducer->combine(to, echo, sources[0], sources[1], count, source + PULL_AHEAD);
-        paced = count * reducer->element;
-    }
-    reducer->combine(to + paced, echo ? echo + paced : NULL, sources[0] + paced, sources[1] + paced,
-                     reducer_elements(reducer, bytes - paced), NULL);
-}
-
 bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
                         uint64_t far, uint64_t echoes)
 {
-    if (bytes > PULL_MOST)
-        far = 0;
-    if (count == 2 && reducer->combine && echoes != 3 && far != 3) {
-        fold_pair(reducer, to, sources, bytes, far, echoes);
+    if (count == 2 && reducer->combine && echoes != 3 && far != 3) { /* the kernel does it all in one pass */
+        reducer->combine(to, echoes ? (char *)sources[echoes >> 1] : NULL, sources[0], sources[1],
+                         reducer_elements(reducer, bytes), far ? sources[far >> 1] : NULL);
         return true;
     }
     size_t batch = max_size(reducer_elements(reducer, BATCH_BYTES / 2), 1) * reducer->element;

@@ -10,10 +10,11 @@
 #include <string.h>
 
 /* A core can await only a few lines in its first-level cache, and many more in its second. So lines that another
- * core has written are pulled into the second, this far ahead of their use. */
+ * core has written are pulled into the second before their use, at most this many bytes at once. */
 enum { PULL_AHEAD = 4 * KIB };
-/* A longer post belongs to a message that overflows the second-level cache, where pulling only gets in the way. */
-enum { PULL_MOST = 64 * KIB };
+/* Lines cross faster from several pages at a time. So a longer range is cut into streams, each pulled less far ahead.
+ */
+enum { STREAMS = 3, STREAM_AHEAD = 8 * LINE };
 
 INLINE void pull(const void *range, size_t bytes)
 {

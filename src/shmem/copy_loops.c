@@ -8,13 +8,13 @@
 /* A vector wider than the registers would be moved through the stack. */
 #if defined(__AVX512F__)
 typedef long long vector __attribute__((vector_size(64), aligned(1), may_alias));
-#define STREAM _mm512_stream_si512
+#define STREAMING_STORE _mm512_stream_si512
 #elif defined(__AVX2__)
 typedef long long vector __attribute__((vector_size(32), aligned(1), may_alias));
-#define STREAM _mm256_stream_si256
+#define STREAMING_STORE _mm256_stream_si256
 #else
 typedef long long vector __attribute__((vector_size(16), aligned(1), may_alias));
-#define STREAM _mm_stream_si128
+#define STREAMING_STORE _mm_stream_si128
 #endif
 
 struct line {
@@ -30,13 +30,12 @@ INLINE struct line load(const char *from)
     return line;
 }
 
+/* Volatile keeps the parts in order, and the loops from being turned back into memcpy. */
 INLINE void store(char *to, struct line line)
 {
-    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)((vector *)to)[i] = line.part[i];
+    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)((volatile vector *)to)[i] = line.part[i];
 }
 
-/* Lines cross between distant cores faster from several pages at a time. */
-enum { STREAMS = 3 };
 #define FOR_EACH_STREAM UNROLLED for (size_t stream = 0; stream < STREAMS; stream++)
 
 /* The extras of a copy. Those that are NULL or false are compiled away. */
@@ -58,13 +57,12 @@ INLINE void put_line(char *to, char *from, size_t at, struct line line, struct e
 INLINE size_t copy_streams(char *to, char *from, size_t start, size_t end, struct extras extras)
 {
     size_t length = (end - start) / LINE / STREAMS * LINE;
-    size_t ahead = PULL_AHEAD / STREAMS / LINE * LINE;
-    for (size_t at = start; at < start + min_size(length, ahead); at += LINE)
+    for (size_t at = start; at < start + min_size(length, STREAM_AHEAD); at += LINE)
         FOR_EACH_STREAM pull(extras.far + stream * length + at, LINE);
     for (size_t at = start; at < start + length; at += LINE) {
         struct line lines[STREAMS];
-        if (at + ahead < start + length)
-            FOR_EACH_STREAM pull(extras.far + stream * length + at + ahead, LINE);
+        if (at + STREAM_AHEAD < start + length)
+            FOR_EACH_STREAM pull(extras.far + stream * length + at + STREAM_AHEAD, LINE);
         FOR_EACH_STREAM lines[stream] = load(from + stream * length + at);
         FOR_EACH_STREAM put_line(to, from, stream * length + at, lines[stream], extras);
     }
@@ -76,7 +74,7 @@ INLINE void copy(char *to, char *from, size_t bytes, struct extras extras)
 {
     size_t at = LINE - (uintptr_t)to % LINE;
     size_t last = bytes - LINE;
-    bool in_streams = extras.far && bytes > PULL_AHEAD && bytes <= PULL_MOST;
+    bool in_streams = extras.far && bytes > PULL_AHEAD;
     if (in_streams)
         pull(extras.far + last, LINE);
     else if (extras.far)
@@ -85,28 +83,29 @@ INLINE void copy(char *to, char *from, size_t bytes, struct extras extras)
     if (in_streams)
         at = copy_streams(to, from, at, last, extras);
     struct line end = load(from + last);
-    for (; at < last; at += LINE) {
+    for (; at < last; at += LINE)
         put_line(to, from, at, load(from + at), extras);
-        __asm__(""); /* or the compiler turns the loop back into memcpy */
-    }
     put_line(to, from, last, end, (struct extras){.also = extras.also});
 }
 
 #define NOT_NULL __attribute__((nonnull))
 
+NOT_NULL static void pulling(void *to, const void *from, size_t bytes, const void *far)
+{
+    copy(to, (char *)from, bytes, (struct extras){.far = far});
+}
+
 static void plainly(void *to, const void *from, size_t bytes)
 {
-    copy(to, (char *)from, bytes, (struct extras){0});
+    if (bytes < (size_t)128 * KIB)
+        copy(to, (char *)from, bytes, (struct extras){0});
+    else /* it overflows the second-level cache */
+        pulling(to, from, bytes, to);
 }
 
 NOT_NULL static void twice(void *to, void *also, const void *from, size_t bytes)
 {
     copy(to, (char *)from, bytes, (struct extras){.also = also});
-}
-
-NOT_NULL static void pulling(void *to, const void *from, size_t bytes, const void *far)
-{
-    copy(to, (char *)from, bytes, (struct extras){.far = far});
 }
 
 NOT_NULL static void spending(void *to, void *from, size_t bytes)
@@ -133,7 +132,8 @@ static void replacing(char *to, char *middle, const char *from, size_t bytes)
 #if defined(__x86_64__) && !defined(CORALE_SANITIZED)
 INLINE void stream_store(char *to, struct line line)
 {
-    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++) STREAM((void *)(to + i * sizeof(vector)), line.part[i]);
+    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)
+        STREAMING_STORE((void *)(to + i * sizeof(vector)), line.part[i]);
 }
 #define STREAM_FENCE() _mm_sfence() /* they are not ordered with a later release */
 #else

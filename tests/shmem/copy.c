@@ -4,7 +4,7 @@
 #include "support/suite.h"
 
 enum copier { PLAIN, TWICE, FROM_FAR, TO_FAR, REPLACING, PAST_CACHE, SPENDING, PAST_CACHE_SPENDING, COPIERS };
-enum { LONGEST = PULL_MOST + 4 * LINE, MARGIN = 2 * LINE };
+enum { LONG_COPY = 128 * KIB, LONGEST = LONG_COPY + 4 * LINE, MARGIN = 2 * LINE };
 
 static void run_copier(enum copier copier, char *to, char *second, char *from, size_t bytes)
 {
@@ -48,7 +48,7 @@ static void check_copy(enum copier copier, size_t bytes, uint64_t *random)
 
 static void check_all_copiers(void)
 {
-    static const size_t borders[] = {PULL_AHEAD, (size_t)3 * PULL_AHEAD, PULL_MOST};
+    static const size_t borders[] = {PULL_AHEAD, (size_t)3 * PULL_AHEAD, LONG_COPY};
     uint64_t random = 1;
     for (enum copier copier = PLAIN; copier < COPIERS; copier++) {
         bool needs_a_line = copier == TWICE || copier == FROM_FAR || copier == TO_FAR || copier == SPENDING;
