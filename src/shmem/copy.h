@@ -45,7 +45,8 @@ struct copy_loops {
     /* to <- middle <- from, in one pass. `to` may be exactly `from`. */
     void (*replacing)(char *to, char *middle, const char *from, size_t bytes);
     /* Writes to memory without filling the cache, where the CPU can. */
-    void (*past_cache)(char *to, const char *from, size_t bytes, bool spends);
+    void (*past_cache)(void *to, const void *from, size_t bytes, bool spends);
+    bool stores_whole_lines;
 };
 
 /* Those of the widest instruction set, unless copy_use has named another. */

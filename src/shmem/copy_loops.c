@@ -36,6 +36,20 @@ INLINE void store(char *to, struct line line)
     UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)((volatile vector *)to)[i] = line.part[i];
 }
 
+/* Sanitizers do not see streaming stores. */
+#if defined(__x86_64__) && !defined(CORALE_SANITIZED)
+/* `to` is aligned. */
+INLINE void streaming_store(char *to, struct line line)
+{
+    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)
+        STREAMING_STORE((void *)(to + i * sizeof(vector)), line.part[i]);
+}
+#define streaming_fence() _mm_sfence() /* they are not ordered with a later release */
+#else
+#define streaming_store store
+#define streaming_fence()
+#endif
+
 #define FOR_EACH_STREAM UNROLLED for (size_t stream = 0; stream < STREAMS; stream++)
 
 /* The extras of a copy. Those that are NULL or false are compiled away. */
@@ -43,11 +57,15 @@ struct extras {
     const char *far; /* one of the two ranges, which another core has written */
     char *also;      /* a second destination */
     bool spends;
+    bool past_cache;
 };
 
 INLINE void put_line(char *to, char *from, size_t at, struct line line, struct extras extras)
 {
-    store(to + at, line);
+    if (extras.past_cache)
+        streaming_store(to + at, line);
+    else
+        store(to + at, line);
     if (extras.also)
         store(extras.also + at, line);
     spend(from + at, extras.spends);
@@ -128,34 +146,13 @@ static void replacing(char *to, char *middle, const char *from, size_t bytes)
     memcpy(to + at, rest, bytes - at);
 }
 
-/* Sanitizers do not see streaming stores. */
-#if defined(__x86_64__) && !defined(CORALE_SANITIZED)
-INLINE void stream_store(char *to, struct line line)
+NOT_NULL static void past_cache(void *to, const void *from, size_t bytes, bool spends)
 {
-    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)
-        STREAMING_STORE((void *)(to + i * sizeof(vector)), line.part[i]);
-}
-#define STREAM_FENCE() _mm_sfence() /* they are not ordered with a later release */
-#else
-#define stream_store store
-#define STREAM_FENCE()
-#endif
-
-/* Two streams keep more reads of memory under way than one. */
-static void past_cache(char *to, const char *from, size_t bytes, bool spends)
-{
-    size_t start = min_size(bytes, -(uintptr_t)to % LINE);
-    size_t half = (bytes - start) / LINE / 2 * LINE;
-    size_t end = start + 2 * half;
-    memcpy(to, from, start);
-    for (size_t at = start; at < start + half; at += LINE) {
-        stream_store(to + at, load(from + at));
-        stream_store(to + half + at, load(from + half + at));
-        spend((char *)from + at, spends);
-        spend((char *)from + half + at, spends);
-    }
-    STREAM_FENCE();
-    memcpy(to + end, from + end, bytes - end);
+    if (bytes <= PULL_AHEAD)
+        memcpy(to, from, bytes);
+    else
+        copy(to, (char *)from, bytes, (struct extras){.far = from, .spends = spends, .past_cache = true});
+    streaming_fence();
 }
 
-const struct copy_loops COPY_LOOPS = {plainly, twice, pulling, spending, replacing, past_cache};
+const struct copy_loops COPY_LOOPS = {plainly, twice, pulling, spending, replacing, past_cache, sizeof(vector) == LINE};

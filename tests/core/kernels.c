@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SETS = 4, LONGEST = 270, WIDEST = 32, ROOM = LONGEST * WIDEST + 2 * LINE };
+enum { SETS = 4, SHORT = 270, WIDEST = 32, ROOM = SHORT * WIDEST + 2 * LINE };
 
 typedef unsigned __int128 bits;
 enum format { SIGNED, UNSIGNED, FP16, BF16, FLOAT, DOUBLE, EXTENDED, QUAD };
@@ -190,9 +190,10 @@ static void check_kernel(const struct kernels *kernels, corale_basic basic, cora
     const struct model *model = &models[basic];
     size_t width = model->first.bytes + model->second.bytes;
     char operands[2][ROOM] = {0};
-    for (size_t i = 0; i < (size_t)2 * LONGEST; i++)
+    size_t longest = (size_t)SHORT * WIDEST / width; /* past where a kernel cuts a vector into streams */
+    for (size_t i = 0; i < 2 * longest; i++)
         invent(model, &random, operands[i % 2] + i / 2 * width);
-    for (size_t count = 0; count <= LONGEST; count++) {
+    for (size_t count = 0; count <= longest; count += count < SHORT ? 1 : longest / 7) {
         char space[4][ROOM] = {0};
         char *at[COUNT_OF(space)];
         for (size_t i = 0; i < COUNT_OF(space); i++)

@@ -25,6 +25,8 @@ INLINE bool scatter_take(struct call *call)
 {
     int round = call->lane->rank - (call->lane->rank > call->root);
     uint64_t step = step_of(call->lane, (struct turn){call->at.cursor, round});
+    if (!is_stepped(call))
+        hang_back(call, call->out.bytes);
     if (!stream_in(call, call->root, step, &call->out, call->at.cursor))
         return false;
     release(call, step);

@@ -27,14 +27,15 @@ INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
 }
 
 /* Whether a buffer of such blocks, one for each rank, would only push itself out of the cache. A root has most of
- * the cache to itself. */
+ * the cache to itself. Streaming stores of less than a line are slow, and pay only far beyond that. */
 INLINE bool outgrows_cache(const struct call *call, const struct block *block)
 {
     size_t total = block->bytes * (size_t)call->lane->size;
     if (!is_stepped(call) || block->bytes < (size_t)16 * KIB || total < MIB || block->type)
         return false;
     struct cache cache = topology_cache();
-    return total >= (is_one_of(call->collective, ROOTED) ? cache.whole / 4 : cache.share / 4 * 3);
+    size_t room = is_one_of(call->collective, ROOTED) ? cache.whole / 4 : cache.share / 4 * 3;
+    return total / (copy_loops->stores_whole_lines ? 1 : 8) >= room;
 }
 
 INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,

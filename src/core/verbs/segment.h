@@ -19,11 +19,10 @@ INLINE size_t piece_size(const struct lane *lane, size_t bytes)
     return even_piece(lane, bytes, max_size(overlapping, min_size(divide_up(bytes, lane_parcel_bytes(lane)), SLOTS)));
 }
 
-/* Where everyone both sends and receives, there is no idle end for small pieces to start early. Pieces fit
- * parcels, unless the block comes from main memory anyway. */
+/* Where everyone both sends and receives, there is no idle end for small pieces to start early. Pieces fit parcels. */
 INLINE size_t exchange_piece_size(const struct lane *lane, size_t bytes)
 {
-    return even_piece(lane, bytes, bytes < (size_t)8 * MIB ? divide_up(bytes, lane_parcel_bytes(lane)) : 1);
+    return even_piece(lane, bytes, divide_up(bytes, lane_parcel_bytes(lane)));
 }
 
 /* Cuts call->bytes into segments of whole elements, of about `size`. There is always a first one. */
