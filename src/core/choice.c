@@ -22,6 +22,7 @@ static const struct rule table[] = {
     {EVEN,                                           4,     4096,      &algorithm_flat,         false},
     {EVEN,                                           8,     1024,      &algorithm_flat,         false},
     {EVEN,                                           3,     8192,      &algorithm_flat,         false},
+    {ONLY(CORALE_ALLREDUCE),                         2,     32768,     &algorithm_flat,         false},
     {ONLY(CORALE_BCAST),                             ANY,   ANY,       &algorithm_bcast,        false},
     {ONLY(CORALE_REDUCE),                            3,     ANY,       &algorithm_reduce_tree,  false},
     {REDUCE_SCATTERS,                                16,    ANY,       &algorithm_bundle,       false},

@@ -54,14 +54,17 @@ INLINE void streaming_store(char *to, struct line line)
 
 /* The extras of a copy. Those that are NULL or false are compiled away. */
 struct extras {
-    const char *far; /* one of the two ranges, which another core has written */
-    char *also;      /* a second destination */
+    const char *far;    /* one of the two ranges, which another core has written */
+    char *also;         /* a second destination */
+    const char *refill; /* what takes the place of the source */
     bool spends;
     bool past_cache;
 };
 
 INLINE void put_line(char *to, char *from, size_t at, struct line line, struct extras extras)
 {
+    if (extras.refill)
+        store(from + at, load(extras.refill + at));
     if (extras.past_cache)
         streaming_store(to + at, line);
     else
@@ -131,15 +134,12 @@ NOT_NULL static void spending(void *to, void *from, size_t bytes)
     copy(to, from, bytes, (struct extras){.far = from, .spends = true});
 }
 
-static void replacing(char *to, char *middle, const char *from, size_t bytes)
+NOT_NULL static void replacing(char *to, char *middle, const char *from, size_t bytes)
 {
-    size_t at = 0;
-    pull_start(middle, bytes);
-    for (; at + LINE <= bytes; at += LINE) {
-        struct line arriving = load(middle + at);
-        store(middle + at, load(from + at));
-        store(to + at, arriving);
-    }
+    struct extras extras = {.far = middle, .refill = from};
+    size_t at = copy_streams(to, middle, 0, bytes, extras);
+    for (; at + LINE <= bytes; at += LINE)
+        put_line(to, middle, at, load(middle + at), extras);
     char rest[LINE];
     memcpy(rest, middle + at, bytes - at);
     memcpy(middle + at, from + at, bytes - at);
