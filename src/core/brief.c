@@ -3,11 +3,11 @@
 /* `call` is a copy, which can live in registers. */
 INLINE corale_status run_copy(corale_team *team, struct call *original, corale_collective collective)
 {
+    if (!call_is_brief(original, collective, team))
+        return call_run(team->blocking, original);
     struct call call = *original;
     call.collective = collective;
     call.plain = false;
-    if (!call_is_brief(&call, collective, team))
-        return call_run(team->blocking, original);
     original->algorithm = brief_algorithm(collective);
     return call_run_brief(&call, collective, team) ? CORALE_OK : team_failure(team);
 }

@@ -151,8 +151,10 @@ static size_t brief_below(corale_collective collective, size_t most, size_t rank
 void choices_brief_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES])
 {
     for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++) {
-        const struct option *first = &choices->options[choices->first[collective]];
-        bool offered = ranks > 1 && first->algorithm == brief_algorithm(collective);
-        below[collective] = offered ? (uint32_t)brief_below(collective, first->max_bytes, (size_t)ranks, room) : 0;
+        const struct option *option = &choices->options[choices->first[collective]];
+        size_t most = 0;
+        for (; ranks > 1 && most < ANY && option->algorithm == brief_algorithm(collective); option++)
+            most = max_size(most, option->max_bytes);
+        below[collective] = most ? (uint32_t)brief_below(collective, most, (size_t)ranks, room) : 0;
     }
 }

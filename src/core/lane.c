@@ -188,7 +188,7 @@ bool hold_released(struct lane *lane, struct hold *hold)
 bool lane_is_drained(struct lane *lane)
 {
     for (int slot = 0; slot < SLOTS; slot++)
-        if (!hold_is_over(lane, &lane->slots[slot]))
+        if (!hold_is_known_over(lane, &lane->slots[slot]) && !hold_released(lane, &lane->slots[slot]))
             return false;
     return true;
 }

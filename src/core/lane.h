@@ -150,11 +150,6 @@ INLINE bool hold_is_known_over(const struct lane *lane, const struct hold *hold)
             sequence_before(hold->sequence, lane->links[hold->readers.first].released));
 }
 
-INLINE bool hold_is_over(struct lane *lane, struct hold *hold)
-{
-    return hold_is_known_over(lane, hold) || hold_released(lane, hold);
-}
-
 /* Whether every post of this rank has been released. */
 bool lane_is_drained(struct lane *lane);
 

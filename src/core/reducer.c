@@ -6,16 +6,32 @@
 /* All sources pass over one batch while it is in the first-level cache. */
 enum { BATCH_BYTES = 4 * KIB };
 
-static void fold_builtin(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes)
+static void pull_sources(const char *const *sources, uint64_t far, size_t start, size_t bytes)
+{
+    for (; far; far &= far - 1)
+        pull(sources[__builtin_ctzl(far)] + start, bytes);
+}
+
+/* With each source that it has used, it pulls `ahead` bytes of the next batch, if that is `far`: so lines keep
+ * arriving while it computes. */
+static void fold_batch(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t at,
+                       size_t bytes, uint64_t far, size_t ahead)
 {
     alignas(LINE) char partial[BATCH_BYTES];
-    size_t batch = reducer_elements(reducer, BATCH_BYTES) * reducer->element;
-    for (size_t at = 0; at < bytes; at += batch) {
-        size_t elements = reducer_elements(reducer, min_size(batch, bytes - at));
-        for (int i = 1; i < count; i++)
-            reducer->combine(i == count - 1 ? to + at : partial, NULL, i == 1 ? sources[0] + at : partial,
-                             sources[i] + at, elements, NULL);
+    size_t elements = reducer_elements(reducer, bytes);
+    pull_sources(sources, far & 1, at + bytes, ahead);
+    for (int i = 1; i < count; i++) {
+        pull_sources(sources + i, (far >>= 1) & 1, at + bytes, ahead);
+        reducer->combine(i == count - 1 ? to + at : partial, NULL, i == 1 ? sources[0] + at : partial, sources[i] + at,
+                         elements, NULL);
     }
+}
+
+static void fold_builtin(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes)
+{
+    size_t batch = reducer_elements(reducer, BATCH_BYTES) * reducer->element;
+    for (size_t at = 0; at < bytes; at += batch)
+        fold_batch(reducer, to, sources, count, at, min_size(batch, bytes - at), 0, 0);
 }
 
 static void fold_halves(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes)
@@ -101,12 +117,6 @@ bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const
     return true;
 }
 
-static void pull_sources(const char *const *sources, uint64_t far, size_t start, size_t end)
-{
-    for (; far && start < end; far &= far - 1)
-        pull(sources[__builtin_ctzl(far)] + start, end - start);
-}
-
 bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
                         uint64_t far, uint64_t echoes)
 {
@@ -115,16 +125,22 @@ bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *con
                          reducer_elements(reducer, bytes), far ? sources[far >> 1] : NULL);
         return true;
     }
-    size_t batch = max_size(reducer_elements(reducer, BATCH_BYTES / 2), 1) * reducer->element;
+    bool builtin = count > 1 && reducer->combine && !basic_is_half(reducer->type->basic);
+    size_t batch = max_size(reducer_elements(reducer, KIB), 1) * reducer->element;
     const char *parts[count];
     pull_sources(sources, far, 0, min_size(batch, bytes));
     for (size_t at = 0; at < bytes; at += batch) {
         size_t length = min_size(batch, bytes - at);
-        pull_sources(sources, far, at + length, min_size(at + length + batch, bytes));
+        size_t ahead = min_size(batch, bytes - at - length);
         for (int i = 0; i < count; i++)
             parts[i] = sources[i] + at;
-        if (!reducer_fold(reducer, to + at, parts, count, length))
-            return false;
+        if (builtin) {
+            fold_batch(reducer, to, sources, count, at, length, far, ahead);
+        } else {
+            pull_sources(parts, far, length, ahead);
+            if (!reducer_fold(reducer, to + at, parts, count, length))
+                return false;
+        }
         for (uint64_t left = echoes; left; left &= left - 1)
             copy_bytes((char *)parts[__builtin_ctzl(left)], to + at, length);
     }

@@ -14,6 +14,7 @@ core_tests = {
   'requests': [],
   'settings': [],
   'trees': [],
+  'uneven': [],
 }
 foreach name, wrapped : core_tests
   wrap_args = []

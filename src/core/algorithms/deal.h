@@ -69,7 +69,9 @@ INLINE bool take_turn(struct call *call, corale_collective collective)
     } else if (meeting.to.bytes) {
         if (!stream_in(call, meeting.partner, meeting.step, &meeting.to, at->taking.piece))
             return false;
-        release(call, meeting.step);
+        /* A partner that swaps with others may need the same ring buffer again for its next first piece. */
+        if (is_stepped(call) || meeting.to.bytes > INLINE_BYTES)
+            release_now(call, meeting.step);
     }
     next_turn(call->lane, &at->taking);
     return true;

@@ -121,15 +121,19 @@ INLINE bool receive_from_all(struct call *call, const int *ranks, int count, uin
     return true;
 }
 
-/* A brief call leaves that to its end, since nobody can need more of it than it has been given. */
-INLINE void release(struct call *call, uint64_t step)
+INLINE void release_now(const struct call *call, uint64_t step)
 {
-    call->at.received = 0;
-    if (!is_stepped(call))
-        return;
     mailbox_release(call->lane->box, call->lane->base + step + 1);
     parcels_release(&call->lane->parcels);
     lane_moved(call->lane); /* not on receiving, which a step may repeat for as long as it is stuck */
+}
+
+/* A brief call leaves it to its end, which is safe only if it then waits for no post that may need this one's room. */
+INLINE void release(struct call *call, uint64_t step)
+{
+    call->at.received = 0;
+    if (is_stepped(call))
+        release_now(call, step);
 }
 
 /* Once it has, what it wrote before is visible here. */

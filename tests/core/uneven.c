@@ -1,0 +1,57 @@
+/* In one call, ranks whose blocks are all small take the brief path, while others stream and swap large ones. */
+#include "core/team.h"
+#include "support/job.h"
+#include "support/random.h"
+#include "support/suite.h"
+
+enum { MOST_RANKS = 10, LARGE = 256 * KIB, ROUNDS = 40 };
+
+static unsigned char byte_of(int from, int to, size_t at, uint64_t seed)
+{
+    return (unsigned char)(seed + (uint64_t)(17 * from + 5 * to) + at % 251);
+}
+
+/* Only pairs of `heavy` ranks exchange large blocks. */
+static void exchange(corale_team *team, uint64_t heavy, size_t small, uint64_t seed)
+{
+    static unsigned char send[MOST_RANKS * LARGE];
+    static unsigned char recv[MOST_RANKS * LARGE];
+    size_t counts[MOST_RANKS];
+    ptrdiff_t offsets[MOST_RANKS];
+    for (int other = 0; other < team->size; other++) {
+        counts[other] = heavy >> team->rank & heavy >> other & 1 ? LARGE : small;
+        offsets[other] = (ptrdiff_t)other * LARGE;
+        for (size_t at = 0; at < counts[other]; at++)
+            send[(size_t)offsets[other] + at] = byte_of(team->rank, other, at, seed);
+    }
+    REQUIRE_OK(corale_run(team, &(corale_call){CORALE_ALLTOALLV,
+                                               {send, CORALE_BYTE, 0, counts, offsets},
+                                               {recv, CORALE_BYTE, 0, counts, offsets}}));
+    for (int other = 0; other < team->size; other++)
+        for (size_t at = 0; at < counts[other]; at++)
+            REQUIRE(recv[(size_t)offsets[other] + at] == byte_of(other, team->rank, at, seed));
+}
+
+static void mix_paths(struct member *self)
+{
+    static const size_t smalls[] = {0, 8, 2000, 2000, 8000};
+    REQUIRE_OK(corale_set("timeout", "20"));
+    corale_team *team = member_team(self);
+    uint64_t random = (uint64_t)self->size;
+    team->spends = *(const bool *)self->argument;
+    for (uint64_t round = 0; round < ROUNDS; round++) {
+        if (round % 4 == 0) /* swapping rewinds the rings */
+            exchange(team, UINT64_MAX, 0, round);
+        exchange(team, round ? draw(&random) : 5, round ? PICK(&random, smalls) : 2000, round + 1);
+    }
+    corale_team_free(team);
+}
+
+TEST(an_alltoallv_is_exact_where_only_some_ranks_have_large_blocks)
+{
+    static const int sizes[] = {3, 4, 5, 8, MOST_RANKS};
+    for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++)
+        assert_true(job_run(sizes[i / 2], mix_paths, &(bool){i % 2}));
+}
+
+SUITE(cmocka_unit_test(an_alltoallv_is_exact_where_only_some_ranks_have_large_blocks))
