@@ -37,6 +37,14 @@ bool operands_take_derived(struct operands *operands, const struct comm *comm, M
 bool operands_take_types(struct operands *operands, const struct comm *comm, const MPI_Datatype *types,
                          struct side *side);
 
+/* Some programs make a contiguous type for every bcast. In the other collectives, this slows the basic types. */
+INLINE bool take_as_bytes(const struct comm *comm, struct side *side, MPI_Datatype handle)
+{
+    size_t size = comm->host->packed_size ? comm->host->packed_size(handle) : 0;
+    side->type = &basic_types[CORALE_BASIC_UINT8];
+    return size && !__builtin_mul_overflow(side->count, size, &side->count);
+}
+
 INLINE bool take_side(struct operands *operands, const struct comm *comm, struct call *call,
                       const struct mpi_side *given, bool sends)
 {
@@ -49,6 +57,8 @@ INLINE bool take_side(struct operands *operands, const struct comm *comm, struct
     side->type = named_find(given->type)->type;
     if (UNLIKELY(given->count < 0 || given->base == MPI_IN_PLACE))
         return false;
+    if (plain && UNLIKELY(!side->type) && collective == CORALE_BCAST)
+        return take_as_bytes(comm, side, given->type);
     if (plain ? !side->type || !side->type->plain
               : UNLIKELY(!side->type) && !operands_take_derived(operands, comm, given->type, storage, &side->type))
         return false;
