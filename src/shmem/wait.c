@@ -54,12 +54,23 @@ static bool host_is_working(struct waiter *waiter, const struct manners *manners
     return false;
 }
 
+/* A system call cools the CPU's predictors, which delays the return. So yields grow rarer while they are in vain. */
+static uint64_t between_yields(const struct manners *manners)
+{
+    enum { PER_DOUBLING = 4, MOST_DOUBLINGS = 4 };
+    return YIELD_EVERY << min_size(atomic_load_explicit(&manners->vain_yields, memory_order_relaxed) / PER_DOUBLING,
+                                   MOST_DOUBLINGS);
+}
+
 /* A rank cannot know of other jobs on its CPU, so it yields now and then to find out. */
-static void yield(struct waiter *waiter, uint64_t now)
+static void yield(struct waiter *waiter, struct manners *manners, uint64_t now)
 {
     sched_yield();
     uint64_t after = clock_ns(CLOCK_MONOTONIC);
-    waiter->yield_at = after - now >= OTHERS_RAN ? after : after + YIELD_EVERY;
+    bool others_ran = after - now >= OTHERS_RAN;
+    unsigned vain = atomic_load_explicit(&manners->vain_yields, memory_order_relaxed);
+    atomic_store_explicit(&manners->vain_yields, others_ran ? 0 : vain + 1, memory_order_relaxed);
+    waiter->yield_at = others_ran ? after : after + between_yields(manners);
 }
 
 /* Ranks that only yield stay on their CPUs, so busy leaders may share one while idle ranks fill another. Once the idle
@@ -71,7 +82,7 @@ static uint64_t patience(const struct manners *manners, const bell_t *bell)
     return manners->crowding == CROWDING_CPUS && manners->behind_leader && bell ? 0 : SLEEP_AFTER;
 }
 
-void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *bell)
+void waiter_rest(struct waiter *waiter, struct manners *manners, bell_t *bell)
 {
     if (waiter->armed) {
         waiter->armed = false;
@@ -84,7 +95,7 @@ void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *b
     }
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     if (!waiter->sleep_at) {
-        waiter->yield_at = now + YIELD_EVERY;
+        waiter->yield_at = now + between_yields(manners);
         waiter->sleep_at = now + patience(manners, bell);
     }
     waiter->restless = host_is_working(waiter, manners, &now);
@@ -97,7 +108,7 @@ void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *b
         if (bell)
             atomic_store(bell, 1);
     } else if (manners->crowding != CROWDING_NONE || now >= waiter->yield_at) {
-        yield(waiter, now);
+        yield(waiter, manners, now);
     }
 }
 

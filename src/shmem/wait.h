@@ -27,7 +27,8 @@ struct manners {
     enum crowding crowding;
     void (*progress)(void *context); /* the host's; may be NULL */
     void *context;
-    bool behind_leader; /* the awaited rank may itself be waiting for a network */
+    bool behind_leader;           /* the awaited rank may itself be waiting for a network */
+    _Atomic unsigned vain_yields; /* in a row: they let nobody else run */
 };
 
 /* All zeros starts a wait. */
@@ -59,7 +60,7 @@ INLINE bool waiter_spin(struct waiter *waiter, const struct manners *manners)
 }
 
 /* Returns within a nap, or sooner if `bell`, which may be NULL, rings. */
-void waiter_rest(struct waiter *waiter, const struct manners *manners, bell_t *bell);
+void waiter_rest(struct waiter *waiter, struct manners *manners, bell_t *bell);
 
 /* For a caller that polls instead of waiting: drives the host, and yields if the CPUs are crowded. */
 void waiter_give_way(const struct manners *manners);
