@@ -12,8 +12,7 @@
 /* A core can await only a few lines in its first-level cache, and many more in its second. So lines that another
  * core has written are pulled into the second before their use, at most this many bytes at once. */
 enum { PULL_AHEAD = 4 * KIB };
-/* Lines cross faster from several pages at a time. So a longer range is cut into streams, each pulled less far ahead.
- */
+/* Lines cross faster from several pages at a time. So a longer range is read as streams, each pulled less far. */
 enum { STREAMS = 3, STREAM_AHEAD = 8 * LINE };
 
 INLINE void pull(const void *range, size_t bytes)

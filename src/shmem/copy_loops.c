@@ -36,19 +36,16 @@ INLINE void store(char *to, struct line line)
     UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)((volatile vector *)to)[i] = line.part[i];
 }
 
-/* Sanitizers do not see streaming stores. */
-#if defined(__x86_64__) && !defined(CORALE_SANITIZED)
-/* `to` is aligned. */
+/* `to` is aligned. Sanitizers do not see streaming stores. */
 INLINE void streaming_store(char *to, struct line line)
 {
+#if defined(__x86_64__) && !defined(CORALE_SANITIZED)
     UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)
         STREAMING_STORE((void *)(to + i * sizeof(vector)), line.part[i]);
-}
-#define streaming_fence() _mm_sfence() /* they are not ordered with a later release */
 #else
-#define streaming_store store
-#define streaming_fence()
+    store(to, line);
 #endif
+}
 
 #define FOR_EACH_STREAM UNROLLED for (size_t stream = 0; stream < STREAMS; stream++)
 
@@ -152,7 +149,9 @@ NOT_NULL static void past_cache(void *to, const void *from, size_t bytes, bool s
         memcpy(to, from, bytes);
     else
         copy(to, (char *)from, bytes, (struct extras){.far = from, .spends = spends, .past_cache = true});
-    streaming_fence();
+#if defined(__x86_64__)
+    _mm_sfence(); /* streaming stores are not ordered with a later release */
+#endif
 }
 
 const struct copy_loops COPY_LOOPS = {plainly, twice, pulling, spending, replacing, past_cache, sizeof(vector) == LINE};

@@ -3,6 +3,14 @@
 
 #include <stdlib.h>
 
+size_t hidden_type_packed_size(MPI_Datatype handle)
+{
+    const opal_datatype_t *layout = handle ? &handle->super : NULL;
+    bool packed = layout && layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS && layout->true_lb == 0 &&
+                  layout->ub - layout->lb == (ptrdiff_t)layout->size;
+    return packed ? layout->size : 0;
+}
+
 /* Some programs make such a type for every call. */
 static bool describe_one_run(const opal_datatype_t *layout, corale_type *storage)
 {

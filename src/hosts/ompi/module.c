@@ -21,19 +21,11 @@ static void apply_op(const void *left, void *right, size_t count, void *context)
     ompi_op_reduce(user->op, (void *)left, right, count, user->type);
 }
 
-static size_t packed_size(MPI_Datatype handle)
-{
-    const opal_datatype_t *layout = handle ? &handle->super : NULL;
-    bool packed = layout && layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS && layout->true_lb == 0 &&
-                  layout->ub - layout->lb == (ptrdiff_t)layout->size;
-    return packed ? layout->size : 0;
-}
-
 static const struct mpi_host host = {.apply_op = apply_op,
                                      .allgather = allgather,
                                      .progress = progress,
                                      .hidden_type = hidden_type_describe,
-                                     .packed_size = packed_size,
+                                     .packed_size = hidden_type_packed_size,
                                      .wire = &wire_pml};
 
 /* Modules are enabled by rising priority, so the table now holds those below corale. It must not

@@ -23,3 +23,4 @@ void entries_prepare(void);
 
 extern const struct wire wire_pml;
 describe_hidden_type hidden_type_describe;
+size_t hidden_type_packed_size(MPI_Datatype handle);
