@@ -12,6 +12,8 @@ static __attribute__((noinline)) corale_status run_any(corale_team *team, const 
 /* `collective` is asked->collective, as a constant. */
 INLINE corale_status run_plain(corale_team *team, const corale_call *asked, corale_collective collective)
 {
+    if (!brief_algorithm(collective))
+        return run_any(team, asked);
     struct call call;
     call_clear_sides(&call);
     if (asked->collective != collective)
@@ -33,7 +35,7 @@ corale_status corale_run(corale_team *team, const corale_call *call)
     case collective:                                                                                                   \
         return run_plain(team, call, collective);
     switch (team && call ? call->collective : CORALE_COLLECTIVES) {
-        FOR_EACH_BRIEF(RUN_PLAIN)
+        FOR_EACH_COLLECTIVE(RUN_PLAIN)
     default:
         return run_any(team, call);
     }

@@ -18,11 +18,11 @@ INLINE corale_status run_copy(corale_team *team, struct call *original, corale_c
         return run_copy(team, call, collective);                                                                       \
     }
 
-FOR_EACH_BRIEF(DEFINE_RUN)
+FOR_EACH_COLLECTIVE(DEFINE_RUN)
 
 corale_status team_run(corale_team *team, struct call *call)
 {
 #define ROW(collective) [collective] = run_##collective,
-    static corale_status (*const runs[CORALE_COLLECTIVES])(corale_team *, struct call *) = {FOR_EACH_BRIEF(ROW)};
-    return runs[call->collective] ? runs[call->collective](team, call) : call_run(team->blocking, call);
+    static corale_status (*const runs[CORALE_COLLECTIVES])(corale_team *, struct call *) = {FOR_EACH_COLLECTIVE(ROW)};
+    return runs[call->collective](team, call);
 }

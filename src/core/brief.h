@@ -12,6 +12,7 @@
 #include "core/algorithms/scatter.h"
 #include "core/drive.h"
 #include "core/measure.h"
+#include "core/request.h"
 
 /* Runs a measured call that is not empty on the team's blocking lane. */
 corale_status team_run(corale_team *team, struct call *call) PRIVATE_API(team_run);
@@ -37,37 +38,54 @@ INLINE size_t largest_block(const struct call *call, corale_collective collectiv
     return max_size(sent, received);
 }
 
-/* After call_measure_sizes. */
-INLINE bool call_is_brief(const struct call *call, corale_collective collective, const corale_team *team)
+/* After call_measure_sizes. `below` is one of the team's tables. */
+INLINE bool call_is_below(const struct call *call, corale_collective collective, const struct lane *lane,
+                          const uint32_t *below)
 {
-    size_t bytes = is_one_of(collective, UNEVEN) ? largest_block(call, collective, team->rank) : call->bytes;
-    return (bytes || collective == CORALE_BARRIER) && bytes < team->brief_below[collective] &&
-           !lane_needs_renewal(team->blocking) && !team_is_broken(team);
+    size_t bytes = is_one_of(collective, UNEVEN) ? largest_block(call, collective, lane->rank) : call->bytes;
+    return brief_algorithm(collective) && (bytes || collective == CORALE_BARRIER) && bytes < below[collective] &&
+           !lane_needs_renewal(lane);
 }
 
-INLINE bool brief_step(struct call *call, corale_collective collective, enum pace pace)
+INLINE bool call_is_brief(const struct call *call, corale_collective collective, const corale_team *team)
 {
-    const struct algorithm *algorithm = brief_algorithm(collective);
+    return call_is_below(call, collective, team->blocking, team->brief_below) && !team_is_broken(team);
+}
+
+/* Whether a non-blocking call is worth an attempt to finish it before it has a request. */
+INLINE bool call_is_eager(const struct call *call, corale_collective collective, const corale_team *team)
+{
+    return is_one_of(collective, EVEN) && !requests_pending() &&
+           call_is_below(call, collective, team->queued, team->slot_below) && !team_is_broken(team);
+}
+
+INLINE bool run_at_pace(struct call *call, corale_collective collective, struct lane *lane, enum pace pace)
+{
+    call_begin(lane, call, false);
+    stamp_lane(call);
+    start_progress(call);
     call->pace = pace;
-    bool done = algorithm == &algorithm_flat      ? flat_step(call, collective)
-                : algorithm == &algorithm_bundle  ? bundle_step(call)
-                : algorithm == &algorithm_collect ? collect_step(call)
-                : algorithm == &algorithm_scatter ? scatter_step(call)
-                                                  : deal_step(call, collective);
-    if (UNLIKELY(!done))
+#define STEP_IF(name, collectives) is_one_of(collective, collectives) ? name##_step(call, collective):
+    if (UNLIKELY(!(FOR_EACH_BRIEF_ALGORITHM(STEP_IF) false)))
         return false;
-    call->lane->last_algorithm = algorithm;
-    finish_call(call->lane);
+    lane->last_algorithm = brief_algorithm(collective);
+    finish_call(lane);
+    if (!is_tiny(call))
+        warm_next_post(lane);
     return true;
 }
 
 /* For a bound call. Returns false if the team breaks. */
 INLINE bool call_run_brief(struct call *call, corale_collective collective, const corale_team *team)
 {
-    call_begin(team->blocking, call, false);
-    stamp_lane(call);
-    start_progress(call);
+    struct lane *lane = call->lane = team->blocking;
     if (is_one_of(collective, EVEN) && LIKELY(flat_post_bytes(call, collective, call->bytes) <= INLINE_BYTES))
-        return brief_step(call, collective, PACE_TINY);
-    return brief_step(call, collective, PACE_BRIEF);
+        return run_at_pace(call, collective, lane, PACE_TINY);
+    return run_at_pace(call, collective, lane, PACE_BRIEF);
+}
+
+/* If this fails, the same call must be started as a request. It may have posted, and that run then does not. */
+INLINE bool call_try_eagerly(struct call *call, corale_collective collective, const corale_team *team)
+{
+    return run_at_pace(call, collective, team->queued, PACE_EAGER);
 }

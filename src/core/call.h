@@ -60,6 +60,7 @@ enum pace {
     PACE_STEPPED, /* nothing */
     PACE_BRIEF,   /* the verbs may wait, and each transfer is one post */
     PACE_TINY,    /* and every post fits a slot */
+    PACE_EAGER,   /* the same, but the verbs fail where they would wait */
 };
 
 enum phase { PHASE_OPENING, PHASE_RUNNING, PHASE_LENDING };
@@ -93,6 +94,16 @@ struct call {
 INLINE bool is_stepped(const struct call *call)
 {
     return call->pace == PACE_STEPPED;
+}
+
+INLINE bool is_tiny(const struct call *call)
+{
+    return call->pace == PACE_TINY || call->pace == PACE_EAGER;
+}
+
+INLINE bool may_wait(const struct call *call)
+{
+    return call->pace == PACE_BRIEF || call->pace == PACE_TINY;
 }
 
 /* `count` elements of a side, from element `first` on. */

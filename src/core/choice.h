@@ -54,24 +54,22 @@ struct choices *choices_create(int ranks, bool crowded);
 /* These are chosen by the nature of a call, not by the table. */
 extern const struct algorithm algorithm_alone, algorithm_announce, algorithm_relay;
 
-extern const struct algorithm algorithm_flat, algorithm_bundle, algorithm_collect, algorithm_scatter, algorithm_deal;
+/* What the brief calls of each collective run: see brief.h. */
+#define FOR_EACH_BRIEF_ALGORITHM(X)                                                                                    \
+    X(flat, EVEN)                                                                                                      \
+    X(bundle, ONLY(CORALE_REDUCE_SCATTER))                                                                             \
+    X(collect, ONLY(CORALE_GATHERV) | ONLY(CORALE_ALLGATHERV))                                                         \
+    X(scatter, ONLY(CORALE_SCATTERV))                                                                                  \
+    X(deal, ONLY(CORALE_ALLTOALLV))
 
-/* The one that a collective's brief calls run: see brief.h. */
+#define DECLARE_ALGORITHM(name, collectives) extern const struct algorithm algorithm_##name;
+FOR_EACH_BRIEF_ALGORITHM(DECLARE_ALGORITHM)
+
+/* NULL if it has none. */
 INLINE const struct algorithm *brief_algorithm(corale_collective collective)
 {
-    switch (collective) {
-    case CORALE_REDUCE_SCATTER:
-        return &algorithm_bundle;
-    case CORALE_GATHERV:
-    case CORALE_ALLGATHERV:
-        return &algorithm_collect;
-    case CORALE_SCATTERV:
-        return &algorithm_scatter;
-    case CORALE_ALLTOALLV:
-        return &algorithm_deal;
-    default:
-        return &algorithm_flat;
-    }
+#define ALGORITHM_IF(name, collectives) is_one_of(collective, collectives) ? &algorithm_##name:
+    return FOR_EACH_BRIEF_ALGORITHM(ALGORITHM_IF) NULL;
 }
 
 /* These are flat in segments where they must be, so that how large a ring a lane got never changes the order

@@ -43,8 +43,10 @@ INLINE bool advance(struct call *call)
         if (!call->algorithm->step(call))
             return false;
         lane->last_algorithm = call->algorithm;
-        if (LIKELY(lane->box))
+        if (LIKELY(lane->box)) {
             finish_call(lane);
+            warm_next_post(lane);
+        }
         call->phase = PHASE_LENDING;
     }
     return LIKELY(!call->lent) || lane_is_drained(lane);
@@ -89,7 +91,7 @@ static bool lane_pause(struct lane *lane, struct waiter *waiter)
 
 bool lane_await_post(struct lane *lane, int rank, uint64_t sequence, size_t bytes)
 {
-    const struct post *post = &lane->links[rank].box->posts[slot_of(sequence)];
+    const struct post *post = post_at(lane->links[rank].box, sequence);
     struct waiter waiter = {0};
     lane_awaits(lane, rank, true, sequence);
     lane_moved(lane);

@@ -58,7 +58,7 @@ INLINE void start_progress(struct call *call)
  * more of the ring would hold up the return. */
 INLINE void warm_next_post(struct lane *lane)
 {
-    own_lines(&lane->box->posts[slot_of(lane->base)], POST_HEADER + lane->warm);
+    own_lines(post_at(lane->box, lane->base), POST_HEADER + lane->warm);
     if (lane->warm_ring && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
         own_lines(lane->ring->start + lane->next_buffer * lane->chunk, min_size(lane->chunk, (size_t)2 * KIB));
         lane->warm_ring = false;
@@ -72,5 +72,4 @@ INLINE void finish_call(struct lane *lane)
     parcels_release(&lane->parcels);
     atomic_store_explicit(&lane->awaited, NOBODY, memory_order_relaxed);
     lane_moved(lane);
-    warm_next_post(lane);
 }

@@ -119,6 +119,17 @@ void lanes_reap(void);
 /* Forgets all posts so far, which everyone must have released. */
 void lane_reset(struct lane *lane);
 
+/* What a call's posts say. An inner call, which is always stepped, posts under the outer one's. */
+INLINE uint64_t signature_of(const struct call *call)
+{
+    return is_stepped(call) ? call->lane->signature : call->signature;
+}
+
+INLINE uint64_t total_of(const struct call *call)
+{
+    return is_stepped(call) ? call->lane->bytes : call->bytes;
+}
+
 INLINE size_t lane_parcel_bytes(const struct lane *lane)
 {
     return max_size(lane->chunk / 2, INLINE_BYTES);

@@ -8,7 +8,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool threaded = true;
 static bool entered; /* stands in for the lock with one thread: a host's progress may come back in here */
-static struct lane *_Atomic busy_lanes;
+struct lane *_Atomic busy_lanes;
 
 static void forget_in_child(void)
 {
@@ -90,11 +90,6 @@ void request_start(struct lane *lane, struct corale_request *request)
     leave();
 }
 
-bool requests_pending(void)
-{
-    return atomic_load_explicit(&busy_lanes, memory_order_relaxed) != NULL;
-}
-
 /* A lane is not touched after its last request completes: its owner may free it at once. */
 bool requests_advance(void)
 {
@@ -117,7 +112,7 @@ bool requests_advance(void)
             if (previous)
                 previous->next = next;
             else
-                atomic_store_explicit(&busy_lanes, next, memory_order_relaxed);
+                atomic_store_explicit(&busy_lanes, next, memory_order_release);
             lane = next;
         }
         complete(request);

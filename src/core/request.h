@@ -21,7 +21,14 @@ void request_start(struct lane *lane, struct corale_request *request);
 
 /* One round over all lanes that have work. True if any got further. */
 bool requests_advance(void);
-bool requests_pending(void);
+
+extern struct lane *_Atomic busy_lanes; /* those with a queue */
+
+/* If not, no other thread is at work on this one's lanes. */
+INLINE bool requests_pending(void)
+{
+    return atomic_load_explicit(&busy_lanes, memory_order_acquire) != NULL;
+}
 
 /* Advances all requests, with the escalating wait on behalf of `lane`, until `done` says so. */
 void requests_wait(struct lane *lane, bool (*done)(const void *subject), const void *subject);

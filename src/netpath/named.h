@@ -4,9 +4,10 @@
 #include "core/type.h"
 
 #include <mpi.h>
+#include <stdalign.h>
 
 struct named {
-    MPI_Datatype handle;
+    alignas(32) MPI_Datatype handle;
     unsigned ops; /* bit c: the built-in op with code c applies */
     const corale_type *type;
 };
@@ -28,7 +29,7 @@ INLINE size_t handle_hash(uintptr_t handle)
 INLINE struct named *named_find(MPI_Datatype handle)
 {
     size_t slot = handle_hash((uintptr_t)handle);
-    while (named_types[slot].handle != handle && named_types[slot].type)
+    while (UNLIKELY(named_types[slot].handle != handle) && named_types[slot].type)
         slot = (slot + 1) % NAMED_SLOTS;
     return &named_types[slot];
 }

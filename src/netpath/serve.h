@@ -13,6 +13,7 @@ enum { TO_HOST = -1, NOT_BRIEF = -2 };
 struct operands {
     struct user_op user_op;
     corale_status status;
+    unsigned ops;        /* of the latest side's type: see struct named */
     MPI_Datatype latest; /* both sides often have the same derived type */
     const corale_type *latest_type;
     size_t held_count;
@@ -54,7 +55,9 @@ INLINE bool take_side(struct operands *operands, const struct comm *comm, struct
     corale_type *storage = &operands->storage[sends];
     side->base = given->base;
     side->count = (size_t)given->count;
-    side->type = named_find(given->type)->type;
+    const struct named *named = named_find(given->type);
+    side->type = named->type;
+    operands->ops = named->ops;
     if (UNLIKELY(given->count < 0 || given->base == MPI_IN_PLACE))
         return false;
     if (plain && UNLIKELY(!side->type) && collective == CORALE_BCAST)
@@ -81,7 +84,7 @@ INLINE enum reason take_op(struct operands *operands, const struct comm *comm, c
     corale_op *op = &call->reducer.op;
     *op = corale_builtin_op((corale_op_code)code);
     if (LIKELY(code != CORALE_OP_USER))
-        return named_find(args->recv.type)->ops >> code & 1 ? REASON_NONE : REASON_OP;
+        return operands->ops >> code & 1 ? REASON_NONE : REASON_OP;
     int commutes = 0;
     operands->user_op = (struct user_op){args->op, args->recv.type};
     if (!call->plain) /* a brief call folds in rank order anyway */
@@ -183,24 +186,26 @@ INLINE int serve_blocking(struct comm *comm, const struct mpi_args *args)
     return code;
 }
 
-/* An MPI error code, or NOT_BRIEF. */
-INLINE int serve_brief(const struct comm *comm, const struct mpi_args *args)
+/* An MPI error code, or NOT_BRIEF. A non-blocking call that this has served needs no request. */
+INLINE int serve_brief(const struct comm *comm, const struct mpi_args *args, enum form form)
 {
     const corale_collective collective = args->collective;
+    const bool blocks = form == FORM_BLOCKING;
     const corale_team *team = comm->team;
     struct operands operands;
     struct call call;
     call_clear_sides(&call);
     call.plain = true;
-    if (collective == CORALE_ALLTOALLW || !team || comm->in_host ||
-        take_arguments(&operands, comm, args, &call) != REASON_NONE ||
-        !call_measure_sizes(&call, collective, comm->rank, comm->size) || !call_is_brief(&call, collective, team))
+    if (!(blocks ? brief_algorithm(collective) != NULL : is_one_of(collective, EVEN)) ||
+        UNLIKELY(!team || comm->in_host || take_arguments(&operands, comm, args, &call) != REASON_NONE ||
+                 !call_measure_sizes(&call, collective, comm->rank, comm->size) ||
+                 !(blocks ? call_is_brief(&call, collective, team) : call_is_eager(&call, collective, team))))
         return NOT_BRIEF;
     call_bind_plain(&call, collective, team);
-    if (UNLIKELY(!call_run_brief(&call, collective, team)))
-        return mpi_error_from(comm->handle, team_failure(team));
+    if (UNLIKELY(!(blocks ? call_run_brief(&call, collective, team) : call_try_eagerly(&call, collective, team))))
+        return blocks ? mpi_error_from(comm->handle, team_failure(team)) : NOT_BRIEF;
     if (UNLIKELY(report_is_on))
-        report_count(collective, FORM_BLOCKING, call.bytes, brief_algorithm(collective)->name, REASON_NONE);
+        report_count(collective, form, call.bytes, brief_algorithm(collective)->name, REASON_NONE);
     return MPI_SUCCESS;
 }
 

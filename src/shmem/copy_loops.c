@@ -47,6 +47,8 @@ INLINE void streaming_store(char *to, struct line line)
 #endif
 }
 
+enum { SHORT_AHEAD = STREAMS * STREAM_AHEAD }; /* for a range too short for streams */
+
 #define FOR_EACH_STREAM UNROLLED for (size_t stream = 0; stream < STREAMS; stream++)
 
 /* The extras of a copy. Those that are NULL or false are compiled away. */
@@ -96,10 +98,14 @@ INLINE void copy(char *to, char *from, size_t bytes, struct extras extras)
     if (in_streams)
         pull(extras.far + last, LINE);
     else if (extras.far)
-        pull_start(extras.far, bytes);
+        pull(extras.far, min_size(bytes, SHORT_AHEAD));
     put_line(to, from, 0, load(from), (struct extras){.also = extras.also});
     if (in_streams)
         at = copy_streams(to, from, at, last, extras);
+    for (size_t next = SHORT_AHEAD; extras.far && !in_streams && next < bytes; next += LINE, at += LINE) {
+        pull(extras.far + next, LINE);
+        put_line(to, from, at, load(from + at), extras);
+    }
     struct line end = load(from + last);
     for (; at < last; at += LINE)
         put_line(to, from, at, load(from + at), extras);

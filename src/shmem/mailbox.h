@@ -65,6 +65,11 @@ INLINE unsigned slot_of(uint64_t sequence)
     return (unsigned)(sequence % SLOTS);
 }
 
+INLINE struct post *post_at(struct mailbox *box, uint64_t sequence)
+{
+    return &box->posts[slot_of(sequence)];
+}
+
 INLINE void post_publish(struct mailbox *box, struct post *post, uint64_t sequence)
 {
     atomic_store_explicit(&post->sequence, sequence, memory_order_release);

@@ -7,6 +7,7 @@ INLINE bool take_piece(struct call *call)
     const char *piece = receive(call, at->family->parent, at->step, at->length);
     if (!piece)
         return false;
+    expect_next_segment(call, at->family->parent);
     take(call, at->family->parent, at->step, piece, &call->out, at->offset, at->length);
     release(call, at->step);
     return true;

@@ -2,7 +2,7 @@
 
 static bool step(struct call *call)
 {
-    return bundle_step(call);
+    return bundle_step(call, call->collective);
 }
 
 static bool fits(const struct shape *shape)

@@ -78,12 +78,12 @@ INLINE bool bundle_take(struct call *call)
     return true;
 }
 
-INLINE void bundle_plan(struct call *call)
+INLINE void bundle_plan(struct call *call, corale_collective collective)
 {
     const struct lane *lane = call->lane;
     struct progress *at = &call->at;
     at->length = share_bytes(call, 0);
-    for (int rank = 1; call->collective == CORALE_REDUCE_SCATTER && rank < lane->size; rank++)
+    for (int rank = 1; collective == CORALE_REDUCE_SCATTER && rank < lane->size; rank++)
         at->length = max_size(at->length, share_bytes(call, rank));
     at->segment = at->length;
     if (!is_stepped(call))
@@ -96,11 +96,11 @@ INLINE void bundle_plan(struct call *call)
     }
 }
 
-INLINE bool bundle_step(struct call *call)
+INLINE bool bundle_step(struct call *call, corale_collective collective)
 {
     struct progress *at = &call->at;
     BEGIN(call);
-    for (bundle_plan(call); at->offset < at->length; at->offset += at->segment, at->step++) {
+    for (bundle_plan(call, collective); at->offset < at->length; at->offset += at->segment, at->step++) {
         AWAIT(call, bundle_give(call));
         AWAIT(call, bundle_take(call));
     }

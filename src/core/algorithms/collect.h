@@ -34,10 +34,10 @@ INLINE bool collect_take(struct call *call)
     return true;
 }
 
-INLINE bool collect_step(struct call *call)
+INLINE bool collect_step(struct call *call, corale_collective collective)
 {
     struct progress *at = &call->at;
-    bool to_all = is_one_of(call->collective, ALLGATHERS);
+    bool to_all = is_one_of(collective, ALLGATHERS);
     bool at_root = !to_all && call->lane->rank == call->root;
     BEGIN(call);
     call->lends = true; /* in place too: a rank's own block is not written */

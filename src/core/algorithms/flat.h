@@ -38,26 +38,42 @@ INLINE struct readers flat_readers(const struct call *call, corale_collective co
     return readers;
 }
 
+/* Asks for the first post that this rank will read, as early as its writer can have filled it. */
+INLINE void flat_expect(const struct call *call, corale_collective collective, size_t bytes)
+{
+    int rank = call->lane->rank;
+    int writer = is_one_of(collective, ONLY(CORALE_BCAST) | SCATTERS) ? call->root : rank == 0;
+    expect(call, writer, call->at.step, bytes);
+}
+
 INLINE bool flat_give(struct call *call, corale_collective collective)
 {
     struct readers readers = flat_readers(call, collective);
     size_t bytes = flat_post_bytes(call, collective, call->at.length);
     if (readers.count == 0) {
-        if (collective != CORALE_GATHER) /* its root has a block to copy first */
+        if (collective == CORALE_SCATTER) /* its root has the most to do before it posts */
             hang_back(call, bytes);
+        if (bytes <= INLINE_BYTES)
+            flat_expect(call, collective, bytes);
         return true;
     }
+    if (is_stepped(call) && UNLIKELY(has_posted(call->lane, call->at.step))) /* in an eager attempt */
+        return true;
     char *payload = claim_for(call, call->at.step, bytes, readers);
     if (!payload)
         return false;
     if (is_one_of(collective, DEALT)) {
         struct block from = send_has_blocks(collective) ? flat_whole(call, &call->send) : call->in;
         size_t before = flat_block_bytes(call, collective) * (size_t)call->lane->rank;
-        block_read(&from, 0, before, payload);
-        block_read(&from, before + flat_block_bytes(call, collective), bytes - before, payload + before);
+        if (before)
+            block_read(&from, 0, before, payload);
+        if (before < bytes)
+            block_read(&from, before + flat_block_bytes(call, collective), bytes - before, payload + before);
     } else {
         block_read(collective == CORALE_BCAST ? &call->out : &call->in, call->at.offset, bytes, payload);
     }
+    if (!is_one_of(collective, ROOTED | SCANS))
+        flat_expect(call, collective, bytes);
     publish(call, call->at.step, readers);
     return true;
 }
@@ -85,9 +101,11 @@ INLINE bool flat_fold(struct call *call, corale_collective collective, int count
 {
     struct lane *lane = call->lane;
     size_t bytes = flat_block_bytes(call, collective);
-    for (int rank = 0; rank < count; rank++)
-        lane->sources[rank] = rank == lane->rank ? operand(call, call->out_start + call->at.offset, bytes)
-                                                 : flat_part(call, collective, lane->sources[rank], rank);
+    for (int rank = 0; is_one_of(collective, DEALT) && rank < count; rank++)
+        if (rank != lane->rank)
+            lane->sources[rank] = flat_part(call, collective, lane->sources[rank], rank);
+    if (collective != CORALE_EXSCAN)
+        lane->sources[lane->rank] = operand(call, call->out_start + call->at.offset, bytes);
     /* In place, a reduce-scatter's result starts where rank 0's block does, which has been posted. */
     char *result = LIKELY(!call->out.type) ? call->out.base + call->at.offset : lane->scratch;
     if (!fold(call, result, count, bytes))
@@ -140,6 +158,8 @@ INLINE bool flat_step(struct call *call, corale_collective collective)
         if (!call->at.resume) {
             if (!flat_give(call, collective))
                 return false;
+            if (is_tiny(call)) /* at the end, these would queue behind the CPU's own prefetches */
+                warm_next_slot(call, flat_post_bytes(call, collective, call->bytes));
             flat_keep(call, collective);
             call->at.resume = 1;
         }

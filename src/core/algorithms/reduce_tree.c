@@ -17,6 +17,8 @@ INLINE bool fan_in(struct call *call)
         family->parent == NOBODY ? result_space(call) : claim_for(call, at->step, at->length, to_rank(family->parent));
     if (!result)
         return false;
+    if (call->collective == CORALE_REDUCE)
+        expect_next_segment(call, family->ranks[family->own == 0]);
     call->lane->sources[family->own] = operand(call, at->offset, at->length);
     if (at->length && !fold(call, result, family->members, at->length))
         return false;

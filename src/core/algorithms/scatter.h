@@ -33,11 +33,12 @@ INLINE bool scatter_take(struct call *call)
     return true;
 }
 
-INLINE bool scatter_step(struct call *call)
+INLINE bool scatter_step(struct call *call, corale_collective collective)
 {
     struct progress *at = &call->at;
     bool at_root = call->lane->rank == call->root;
     BEGIN(call);
+    (void)collective;
     keep_begin(call);
     call->lends = true; /* in place too: no block is written at the root */
     at->cursor = 0;

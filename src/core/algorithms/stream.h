@@ -13,7 +13,8 @@ INLINE struct piece piece_of(const struct call *call, const struct block *block,
 {
     if (!is_stepped(call) || LIKELY(block->bytes <= INLINE_BYTES))
         return (struct piece){0, number ? 0 : block->bytes, false};
-    size_t size = is_one_of(call->collective, ROOTED)      ? piece_size(call->lane, block->bytes)
+    /* A gather's root is not idle at first: it has its own block to copy. */
+    size_t size = is_one_of(call->collective, SCATTERS)    ? piece_size(call->lane, block->bytes)
                   : is_one_of(call->collective, ALLTOALLS) ? call->lane->chunk /* long blocks are mostly swapped */
                                                            : exchange_piece_size(call->lane, block->bytes);
     size_t offset = min_size(number * size, block->bytes);
@@ -53,6 +54,9 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
     const char *payload = receive_part(call, rank, step, piece.bytes, to->bytes);
     if (!payload)
         return false;
+    if (piece.more && is_one_of(call->collective, ROOTED)) /* the writer is often ahead */
+        expect(call, rank, step + (is_one_of(call->collective, SCATTERS) ? step_of(call->lane, (struct turn){1}) : 1),
+               0);
     if (outgrows_cache(call, to) && recv_has_blocks(call->collective))
         copy_loops->past_cache(to->base + piece.offset, payload, piece.bytes, is_spendable(call, rank, step));
     else

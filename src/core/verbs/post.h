@@ -28,13 +28,18 @@ INLINE struct readers to_children(const struct tree *tree, const struct family *
 
 INLINE struct post *own_post(const struct lane *lane, uint64_t step)
 {
-    return &lane->box->posts[slot_of(lane->base + step)];
+    return post_at(lane->box, lane->base + step);
+}
+
+INLINE bool has_posted(const struct lane *lane, uint64_t step)
+{
+    return lane->slots[slot_of(lane->base + step)].sequence == lane->base + step;
 }
 
 INLINE bool await_hold(const struct call *call, struct hold *hold)
 {
     struct lane *lane = call->lane;
-    return hold_is_known_over(lane, hold) || (is_stepped(call) ? hold_released : lane_await_hold)(lane, hold);
+    return LIKELY(hold_is_known_over(lane, hold)) || (may_wait(call) ? lane_await_hold : hold_released)(lane, hold);
 }
 
 INLINE bool claim_slot(const struct call *call, uint64_t step)
@@ -53,6 +58,12 @@ INLINE void hang_back(const struct call *call, size_t bytes)
     size_t post = POST_HEADER + bytes;
     if (bytes <= INLINE_BYTES)
         own_lines(own_post(call->lane, SEQUENCE_CALL), min_size(post, UNDER_WAY - post));
+}
+
+/* Fetches the lines of the next call's first post, in case that call is like this one. */
+INLINE void warm_next_slot(const struct call *call, size_t bytes)
+{
+    own_lines(own_post(call->lane, SEQUENCE_CALL), POST_HEADER + bytes);
 }
 
 /* Room for a payload of up to lane->chunk bytes. Fill it, then publish. */
@@ -106,7 +117,7 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
     struct lane *lane = call->lane;
     uint64_t sequence = lane->base + step;
     struct post *post = own_post(lane, step);
-    post->signature = lane->signature;
+    post->signature = signature_of(call);
     post->bytes = total;
     bool in_ring = call->at.place != PLACE_INLINE && !(call->at.place & (PLACE_LENT | PLACE_PARCEL));
     post->place = call->at.place | (in_ring && readers.apart && lane->team->spends ? PLACE_SPENDABLE : 0);
@@ -123,7 +134,7 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
 
 INLINE void publish(struct call *call, uint64_t step, struct readers readers)
 {
-    publish_part(call, step, call->lane->bytes, readers);
+    publish_part(call, step, total_of(call), readers);
 }
 
 /* A reader cannot spend lent lines (see copy.h). While a vector fits its owner's cache, that costs a bcast or an
@@ -192,7 +203,7 @@ INLINE bool send_part(struct call *call, uint64_t step, const struct block *from
 INLINE bool send_block(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
                        struct readers readers)
 {
-    return send_part(call, step, from, offset, bytes, call->lane->bytes, readers);
+    return send_part(call, step, from, offset, bytes, total_of(call), readers);
 }
 
 /* Posts bytes that may change afterwards. */

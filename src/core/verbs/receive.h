@@ -6,12 +6,19 @@
 
 INLINE const struct post *post_of(const struct lane *lane, int rank, uint64_t step)
 {
-    return &lane->links[rank].box->posts[slot_of(lane->base + step)];
+    return post_at(lane->links[rank].box, lane->base + step);
 }
 
 INLINE void expect(const struct call *call, int rank, uint64_t step, size_t bytes)
 {
     post_expect(post_of(call->lane, rank, step), bytes);
+}
+
+/* Where each segment takes one step: the writer is often a segment ahead. */
+INLINE void expect_next_segment(const struct call *call, int rank)
+{
+    if (call->at.offset + call->at.length < call->bytes)
+        expect(call, rank, call->at.step + 1, 0);
 }
 
 /* Of a post that this rank has received or published. */
@@ -29,20 +36,20 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     const struct post *post = post_of(lane, rank, step);
     uint64_t sequence = lane->base + step;
     post_expect(post, bytes);
-    if (!post_arrived(post, sequence)) {
+    if (UNLIKELY(!post_arrived(post, sequence))) {
         if (is_stepped(call))
             lane_awaits(lane, rank, true, sequence);
-        if (is_stepped(call) || !lane_await_post(lane, rank, sequence, bytes))
+        if (!may_wait(call) || !lane_await_post(lane, rank, sequence, bytes))
             return NULL;
     }
-    if (UNLIKELY(post->signature != lane->signature || post->bytes != total)) {
+    if (UNLIKELY(post->signature != signature_of(call) || post->bytes != total)) {
         watch_mismatch(lane, total, rank, post->signature, post->bytes);
         return NULL;
     }
     /* Whoever posts in this call has finished with all earlier ones. */
     if (sequence_before(link->released, lane->base))
         link->released = lane->base;
-    if (call->pace == PACE_TINY || post->place == PLACE_INLINE) {
+    if (is_tiny(call) || post->place == PLACE_INLINE) {
         lane->warm = bytes;
         /* A writer that waits for nobody may be calls ahead. Not the next call's slot: one that is not ahead
          * has just warmed that. */
@@ -59,7 +66,7 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
 
 INLINE const char *receive(struct call *call, int rank, uint64_t step, size_t bytes)
 {
-    return receive_part(call, rank, step, bytes, call->lane->bytes);
+    return receive_part(call, rank, step, bytes, total_of(call));
 }
 
 /* Of a post that has been received. */
@@ -70,7 +77,7 @@ INLINE bool was_lent(const struct call *call, int rank, uint64_t step)
 
 INLINE bool is_spendable(const struct call *call, int rank, uint64_t step)
 {
-    return call->pace != PACE_TINY && post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
+    return !is_tiny(call) && post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
 }
 
 /* Copies bytes that another rank has written into a range of a block. Spending needs more than a line. */
@@ -100,7 +107,7 @@ INLINE void take(const struct call *call, int rank, uint64_t step, const char *f
 INLINE bool set_source(struct call *call, int index, const char *from, int rank, uint64_t step)
 {
     call->lane->sources[index] = from;
-    if (call->pace != PACE_TINY && from && index < 64 && post_of(call->lane, rank, step)->place != PLACE_INLINE) {
+    if (!is_tiny(call) && from && index < 64 && post_of(call->lane, rank, step)->place != PLACE_INLINE) {
         call->at.far |= UINT64_C(1) << index;
         call->at.echoes |= (uint64_t)is_spendable(call, rank, step) << index;
     }

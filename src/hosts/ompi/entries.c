@@ -58,18 +58,28 @@ INLINE bool is_hosts_own(const struct mpi_args *args, const void *caller)
     static int name(UNPACK parameters MPI_Comm comm, mca_coll_base_module_t *base)                                     \
     {                                                                                                                  \
         const struct mpi_args args = {collective, UNPACK fields};                                                      \
-        int code = serve_brief(&((corale_module_t *)base)->comm, &args);                                               \
+        int code = serve_brief(&((corale_module_t *)base)->comm, &args, FORM_BLOCKING);                                \
         return code != NOT_BRIEF ? code : any_##name(UNPACK names comm, base);                                         \
+    }                                                                                                                  \
+                                                                                                                       \
+    static __attribute__((noinline)) int any_i##name(UNPACK parameters MPI_Comm comm, MPI_Request *request,            \
+                                                     corale_module_t *module)                                          \
+    {                                                                                                                  \
+        int code =                                                                                                     \
+            serve_request(&module->comm, &(struct mpi_args){collective, UNPACK fields}, FORM_NONBLOCKING, request);    \
+        return code != TO_HOST ? code : HOST(i##name, UNPACK names comm, request);                                     \
     }                                                                                                                  \
                                                                                                                        \
     static int i##name(UNPACK parameters MPI_Comm comm, MPI_Request *request, mca_coll_base_module_t *base)            \
     {                                                                                                                  \
         corale_module_t *module = (corale_module_t *)base;                                                             \
         const struct mpi_args args = {collective, UNPACK fields};                                                      \
-        int code = is_hosts_own(&args, __builtin_return_address(0))                                                    \
-                       ? TO_HOST                                                                                       \
-                       : serve_request(&module->comm, &args, FORM_NONBLOCKING, request);                               \
-        return code != TO_HOST ? code : HOST(i##name, UNPACK names comm, request);                                     \
+        if (UNLIKELY(is_hosts_own(&args, __builtin_return_address(0))))                                                \
+            return HOST(i##name, UNPACK names comm, request);                                                          \
+        if (serve_brief(&module->comm, &args, FORM_NONBLOCKING) == NOT_BRIEF)                                          \
+            return any_i##name(UNPACK names comm, request, module);                                                    \
+        *request = &ompi_request_empty;                                                                                \
+        return MPI_SUCCESS;                                                                                            \
     }                                                                                                                  \
                                                                                                                        \
     static int name##_init(UNPACK parameters MPI_Comm comm, MPI_Info info, MPI_Request *request,                       \

@@ -26,7 +26,7 @@ INLINE int handle_error(MPI_Comm handle, int code)
     {                                                                                                                  \
         const struct comm *comm = comms_find_recent(handle);                                                           \
         const struct mpi_args args = {collective, UNPACK fields};                                                      \
-        int code = comm ? serve_brief(comm, &args) : NOT_BRIEF;                                                        \
+        int code = comm ? serve_brief(comm, &args, FORM_BLOCKING) : NOT_BRIEF;                                         \
         return code != NOT_BRIEF ? handle_error(handle, code) : any_##function(UNPACK names handle);                   \
     }                                                                                                                  \
     ALSO_AS_MPI(function)
