@@ -95,9 +95,10 @@ bool lane_await_post(struct lane *lane, int rank, uint64_t sequence, size_t byte
     struct waiter waiter = {0};
     lane_awaits(lane, rank, true, sequence);
     lane_moved(lane);
-    while (post_expect(post, bytes), !post_arrived(post, sequence))
+    while (!post_arrived(post, sequence))
         if (!waiter_spin(&waiter, &lane->team->manners) && !lane_idle(lane, &waiter))
             return false;
+    post_expect(post, bytes);
     return true;
 }
 

@@ -13,7 +13,13 @@
  * core has written are pulled into the second before their use, at most this many bytes at once. */
 enum { PULL_AHEAD = 4 * KIB };
 /* Lines cross faster from several pages at a time. So a longer range is read as streams, each pulled less far. */
-enum { STREAMS = 3, STREAM_AHEAD = 8 * LINE };
+enum { STREAMS = 3 };
+/* For the files that are built for each instruction set. Older cores can await fewer lines, and stall on more. */
+#if defined(__AVX512F__)
+enum { STREAM_AHEAD = 8 * LINE, SHORT_AHEAD = PULL_AHEAD };
+#else
+enum { STREAM_AHEAD = 4 * LINE, SHORT_AHEAD = 24 * LINE };
+#endif
 
 INLINE void pull(const void *range, size_t bytes)
 {

@@ -47,8 +47,6 @@ INLINE void streaming_store(char *to, struct line line)
 #endif
 }
 
-enum { SHORT_AHEAD = STREAMS * STREAM_AHEAD }; /* for a range too short for streams */
-
 #define FOR_EACH_STREAM UNROLLED for (size_t stream = 0; stream < STREAMS; stream++)
 
 /* The extras of a copy. Those that are NULL or false are compiled away. */

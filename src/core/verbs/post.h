@@ -104,6 +104,7 @@ INLINE char *claim_for(struct call *call, uint64_t step, size_t bytes, struct re
     if (!claim_slot(call, step))
         return NULL;
     lane->warm = 0;
+    own_lines(own_post(lane, step), POST_HEADER); /* a waiting reader has it; it comes back during the fill */
     struct parcel parcel = parcels_take(&lane->parcels);
     char *payload = lane_address_of(lane, call->at.place = parcel.place);
     if (parcel.read > bytes) /* a later holder may write more of it */

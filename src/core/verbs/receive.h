@@ -35,7 +35,9 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     struct link *link = &lane->links[rank];
     const struct post *post = post_of(lane, rank, step);
     uint64_t sequence = lane->base + step;
-    post_expect(post, bytes);
+    /* A rank that polled the payload too would keep taking its lines from the writer. */
+    if (!is_stepped(call) || lane->awaited_sequence != sequence || post_arrived(post, sequence))
+        post_expect(post, bytes);
     if (UNLIKELY(!post_arrived(post, sequence))) {
         if (is_stepped(call))
             lane_awaits(lane, rank, true, sequence);
