@@ -54,11 +54,11 @@ INLINE void start_progress(struct call *call)
     call->at.step = call->at.offset = call->at.echoes = call->at.far = 0;
 }
 
-/* If the next call is like this one, its first post goes into lines that this core already owns. Fetching
+/* The next call's first post then goes into lines that this core already owns. Fetching
  * more of the ring would hold up the return. */
 INLINE void warm_next_post(struct lane *lane)
 {
-    own_lines(post_at(lane->box, lane->base), POST_HEADER + lane->warm);
+    post_own(post_at(lane->box, lane->base));
     if (lane->warm_ring && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
         own_lines(lane->ring->start + lane->next_buffer * lane->chunk, min_size(lane->chunk, (size_t)2 * KIB));
         lane->warm_ring = false;
@@ -72,4 +72,5 @@ INLINE void finish_call(struct lane *lane)
     parcels_release(&lane->parcels);
     atomic_store_explicit(&lane->awaited, NOBODY, memory_order_relaxed);
     lane_moved(lane);
+    warm_next_post(lane);
 }

@@ -54,7 +54,6 @@ struct lane {
     uint64_t bytes;
     size_t chunk;      /* the largest post */
     size_t full_chunk; /* the same, with the ring that it would like */
-    size_t warm;       /* how much of the next slot is worth fetching ahead */
     struct link *links;
     const char **sources; /* room for one operand per member */
     char *scratch;        /* `chunk` private bytes */
@@ -64,7 +63,7 @@ struct lane {
 
     struct pooled *ring;
     unsigned next_buffer;
-    bool warm_ring; /* as `warm`, for the next buffer */
+    bool warm_ring; /* the next buffer is worth fetching ahead */
     struct hold buffers[SLOTS];
     struct parcels parcels;
 

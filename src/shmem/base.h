@@ -83,7 +83,7 @@ INLINE void cpu_prefetch_for_write(const void *line)
 {
 #if defined(__x86_64__)
     /* Compilers emit this only under -mprfchw, yet every x86-64 CPU accepts it. */
-    __asm__ volatile("prefetchw (%0)" : : "r"(line));
+    __asm__ volatile("prefetchw %a0" : : "p"(line));
 #else
     __builtin_prefetch(line, 1);
 #endif

@@ -76,6 +76,15 @@ INLINE void post_publish(struct mailbox *box, struct post *post, uint64_t sequen
     bell_ring(&box->bell);
 }
 
+/* Fetches a slot for writing. All of it, since one line that must still be fetched doubles the time of a post; those
+ * that nobody has read cost nothing. */
+INLINE void post_own(const struct post *post)
+{
+#pragma GCC unroll 15
+    for (size_t line = 0; line < POST_BYTES; line += LINE)
+        cpu_prefetch_for_write((const char *)post + line);
+}
+
 /* Starts fetching all lines of a small post at once, so that they arrive with its sequence. */
 INLINE void post_expect(const struct post *post, size_t bytes)
 {

@@ -51,8 +51,6 @@ INLINE bool flat_give(struct call *call, corale_collective collective)
     struct readers readers = flat_readers(call, collective);
     size_t bytes = flat_post_bytes(call, collective, call->at.length);
     if (readers.count == 0) {
-        if (collective == CORALE_SCATTER) /* its root has the most to do before it posts */
-            hang_back(call, bytes);
         if (bytes <= INLINE_BYTES)
             flat_expect(call, collective, bytes);
         return true;
@@ -158,8 +156,8 @@ INLINE bool flat_step(struct call *call, corale_collective collective)
         if (!call->at.resume) {
             if (!flat_give(call, collective))
                 return false;
-            if (is_tiny(call)) /* at the end, these would queue behind the CPU's own prefetches */
-                warm_next_slot(call, flat_post_bytes(call, collective, call->bytes));
+            if (is_tiny(call))
+                warm_next_slot(call);
             flat_keep(call, collective);
             call->at.resume = 1;
         }

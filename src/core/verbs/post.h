@@ -50,20 +50,11 @@ INLINE bool claim_slot(const struct call *call, uint64_t step)
     return await_hold(call, &lane->slots[slot_of(lane->base + step)]);
 }
 
-/* For a rank that only reads in this call. If it asked for a post's lines while they are being written, they would
- * cross twice. It lets the writer get ahead by fetching some of its own next slot, which it would do afterwards. */
-INLINE void hang_back(const struct call *call, size_t bytes)
+/* Every call ends with this, but the CPU may then be busy reading ahead, and drop it. So a short call also does it
+ * while it waits. */
+INLINE void warm_next_slot(const struct call *call)
 {
-    enum { UNDER_WAY = 18 * LINE }; /* with more lines than this asked for, the post's own would have to queue */
-    size_t post = POST_HEADER + bytes;
-    if (bytes <= INLINE_BYTES)
-        own_lines(own_post(call->lane, SEQUENCE_CALL), min_size(post, UNDER_WAY - post));
-}
-
-/* Fetches the lines of the next call's first post, in case that call is like this one. */
-INLINE void warm_next_slot(const struct call *call, size_t bytes)
-{
-    own_lines(own_post(call->lane, SEQUENCE_CALL), POST_HEADER + bytes);
+    post_own(own_post(call->lane, SEQUENCE_CALL));
 }
 
 /* Room for a payload of up to lane->chunk bytes. Fill it, then publish. */
@@ -74,13 +65,11 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
         return NULL;
     if (bytes <= INLINE_BYTES) {
         call->at.place = PLACE_INLINE;
-        lane->warm = bytes;
         return own_post(lane, step)->payload;
     }
     if (!await_hold(call, &lane->buffers[lane->next_buffer]))
         return NULL;
     lane->warm_ring = true;
-    lane->warm = 0;
     char *buffer = lane->ring->start + lane->next_buffer * lane->chunk;
     call->at.place = lane_place_of(lane, buffer);
     return buffer;
@@ -103,7 +92,6 @@ INLINE char *claim_for(struct call *call, uint64_t step, size_t bytes, struct re
         return claim(call, step, bytes);
     if (!claim_slot(call, step))
         return NULL;
-    lane->warm = 0;
     own_lines(own_post(lane, step), POST_HEADER); /* a waiting reader has it; it comes back during the fill */
     struct parcel parcel = parcels_take(&lane->parcels);
     char *payload = lane_address_of(lane, call->at.place = parcel.place);

@@ -52,7 +52,6 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     if (sequence_before(link->released, lane->base))
         link->released = lane->base;
     if (is_tiny(call) || post->place == PLACE_INLINE) {
-        lane->warm = bytes;
         /* A writer that waits for nobody may be calls ahead. Not the next call's slot: one that is not ahead
          * has just warmed that. */
         if (is_one_of(call->collective, ROOTED | SCANS))
