@@ -102,30 +102,27 @@ static __attribute__((noinline)) bool fold_user(const struct reducer *reducer, c
     return true;
 }
 
-bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
+bool reducer_fold_many(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
 {
-    if (count == 1) {
-        if (to != sources[0])
-            copy_bytes(to, sources[0], bytes);
-    } else if (!reducer->combine) {
+    if (!reducer->combine)
         return fold_user_directly(reducer, to, sources, count, bytes) || fold_user(reducer, to, sources, count, bytes);
-    } else if (basic_is_half(reducer->type->basic)) {
-        fold_halves(reducer, to, sources, count, bytes);
-    } else {
-        fold_builtin(reducer, to, sources, count, bytes);
-    }
+    (basic_is_half(reducer->type->basic) ? fold_halves : fold_builtin)(reducer, to, sources, count, bytes);
     return true;
 }
 
 bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
                         uint64_t far, uint64_t echoes)
 {
+    if (count == 1) { /* its echo would be the same bytes: it is only spent */
+        copy_from_afar(to, sources[0], bytes, echoes);
+        return true;
+    }
     if (count == 2 && reducer->combine && echoes != 3 && far != 3) { /* the kernel does it all in one pass */
         reducer->combine(to, echoes ? (char *)sources[echoes >> 1] : NULL, sources[0], sources[1],
                          reducer_elements(reducer, bytes), far ? sources[far >> 1] : NULL);
         return true;
     }
-    bool builtin = count > 1 && reducer->combine && !basic_is_half(reducer->type->basic);
+    bool builtin = reducer->combine && !basic_is_half(reducer->type->basic);
     size_t batch = max_size(reducer_elements(reducer, KIB), 1) * reducer->element;
     const char *parts[count];
     pull_sources(sources, far, 0, min_size(batch, bytes));

@@ -12,8 +12,9 @@ struct reducer {
     corale_op op;
 };
 
-bool reducer_fold_any(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
-    PRIVATE_API(reducer_fold_any);
+/* reducer_fold, for two sources or more. */
+bool reducer_fold_many(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
+    PRIVATE_API(reducer_fold_many);
 
 /* Like reducer_fold. It pulls source i ahead if bit i of `far` is set, and writes the result over it too, while that is
  * in cache, if bit i of `echoes` is. */
@@ -26,12 +27,23 @@ INLINE size_t reducer_elements(const struct reducer *reducer, size_t bytes)
     return LIKELY((element & (element - 1)) == 0) ? bytes >> __builtin_ctzl(element) : bytes / element;
 }
 
+/* The cases that take one pass. False if this is none of them. */
+INLINE bool reducer_fold_simply(const struct reducer *reducer, void *to, const char *const *sources, int count,
+                                size_t bytes)
+{
+    if (count == 2 && reducer->combine)
+        reducer->combine(to, NULL, sources[0], sources[1], reducer_elements(reducer, bytes), NULL);
+    else if (count != 1)
+        return false;
+    else if (to != sources[0])
+        copy_bytes(to, sources[0], bytes);
+    return true;
+}
+
 /* to = sources[0] op sources[1] op ..., in that order. `to` may be exactly one of the sources.
  * False if a user op's working memory could not be had. */
 INLINE bool reducer_fold(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
 {
-    if (count != 2 || !reducer->combine)
-        return reducer_fold_any(reducer, to, sources, count, bytes);
-    reducer->combine(to, NULL, sources[0], sources[1], reducer_elements(reducer, bytes), NULL);
-    return true;
+    return reducer_fold_simply(reducer, to, sources, count, bytes) ||
+           reducer_fold_many(reducer, to, sources, count, bytes);
 }

@@ -2,6 +2,7 @@
  * entry point holds only its own collective's part. */
 #pragma once
 
+#include "core/algorithms/alone.h"
 #include "core/brief.h"
 #include "netpath/comm.h"
 #include "netpath/signatures.h"
@@ -192,20 +193,27 @@ INLINE int serve_brief(const struct comm *comm, const struct mpi_args *args, enu
     const corale_collective collective = args->collective;
     const bool blocks = form == FORM_BLOCKING;
     const corale_team *team = comm->team;
+    const struct algorithm *algorithm = brief_algorithm(collective);
     struct operands operands;
     struct call call;
     call_clear_sides(&call);
     call.plain = true;
-    if (!(blocks ? brief_algorithm(collective) != NULL : is_one_of(collective, EVEN)) ||
+    if (!algorithm || !(blocks || is_one_of(collective, EVEN)) ||
         UNLIKELY(!team || comm->in_host || take_arguments(&operands, comm, args, &call) != REASON_NONE ||
-                 !call_measure_sizes(&call, collective, comm->rank, comm->size) ||
-                 !(blocks ? call_is_brief(&call, collective, team) : call_is_eager(&call, collective, team))))
+                 !call_measure_sizes(&call, collective, comm->rank, comm->size)))
         return NOT_BRIEF;
-    call_bind_plain(&call, collective, team);
-    if (UNLIKELY(!(blocks ? call_run_brief(&call, collective, team) : call_try_eagerly(&call, collective, team))))
-        return blocks ? mpi_error_from(comm->handle, team_failure(team)) : NOT_BRIEF;
+    if (LIKELY(blocks ? call_is_brief(&call, collective, team) : call_is_eager(&call, collective, team))) {
+        call_bind_plain(&call, collective, team);
+        if (UNLIKELY(!(blocks ? call_run_brief(&call, collective, team) : call_try_eagerly(&call, collective, team))))
+            return blocks ? mpi_error_from(comm->handle, team_failure(team)) : NOT_BRIEF;
+    } else if (comm->size == 1 && !call_is_empty(&call) && !team_is_broken(team)) {
+        alone_step(&call, collective);
+        algorithm = &algorithm_alone;
+    } else {
+        return NOT_BRIEF;
+    }
     if (UNLIKELY(report_is_on))
-        report_count(collective, form, call.bytes, brief_algorithm(collective)->name, REASON_NONE);
+        report_count(collective, form, call.bytes, algorithm->name, REASON_NONE);
     return MPI_SUCCESS;
 }
 

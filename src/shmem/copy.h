@@ -83,6 +83,17 @@ INLINE void copy_bytes(void *to, const void *from, size_t bytes)
         copy_ends(to, from, bytes, 1);
 }
 
+/* Copies what another core has written. */
+INLINE void copy_from_afar(void *to, const void *from, size_t bytes, bool spends)
+{
+    if (UNLIKELY(bytes <= LINE))
+        copy_bytes(to, from, bytes);
+    else if (spends)
+        copy_loops->spending(to, (void *)from, bytes);
+    else
+        copy_loops->pulling(to, from, bytes, from);
+}
+
 INLINE void spend(void *range, size_t bytes)
 {
     for (size_t at = 0; at < bytes; at += LINE)

@@ -35,28 +35,12 @@ INLINE bool pass_on(struct call *call, struct round round)
                        : send_copy(call, at->step, at->piece, at->length, readers);
 }
 
-/* An exscan's first round, where there is nothing to fold. */
-INLINE bool take_one(struct call *call)
-{
-    struct progress *at = &call->at;
-    struct block result = block_of_bytes(at->result, at->length);
-    const char *piece = receive(call, call->lane->rank - 1, at->step, at->length);
-    if (!piece)
-        return false;
-    take(call, call->lane->rank - 1, at->step, piece, &result, 0, at->length);
-    at->piece = at->result;
-    release(call, at->step);
-    return true;
-}
-
 INLINE bool take_in(struct call *call, struct round round)
 {
     struct lane *lane = call->lane;
     struct progress *at = &call->at;
     int count = lane->rank < round.lowest ? 0 : within_reach(round, lane->rank - round.lowest);
     bool own_too = !round.first || call->collective == CORALE_SCAN;
-    if (count == 1 && !own_too)
-        return take_one(call);
     for (int i = at->received; i < count; at->received = ++i) {
         int rank = lane->rank - (count - i) * round.span;
         if (!set_source(call, i, receive(call, rank, at->step, at->length), rank, at->step))

@@ -38,6 +38,14 @@ INLINE struct readers flat_readers(const struct call *call, corale_collective co
     return readers;
 }
 
+INLINE bool flat_reads(const struct call *call, corale_collective collective)
+{
+    int rank = call->lane->rank;
+    return is_one_of(collective, ONLY(CORALE_BCAST) | SCATTERS) ? rank != call->root
+           : is_one_of(collective, ROOTED)                      ? rank == call->root
+                                                                : rank > 0 || !is_one_of(collective, SCANS);
+}
+
 /* Asks for the first post that this rank will read, as early as its writer can have filled it. */
 INLINE void flat_expect(const struct call *call, corale_collective collective, size_t bytes)
 {
@@ -117,23 +125,21 @@ INLINE bool flat_take(struct call *call, corale_collective collective)
 {
     struct lane *lane = call->lane;
     size_t bytes = flat_post_bytes(call, collective, call->at.length);
+    if (collective != CORALE_SCAN && !flat_reads(call, collective))
+        return true;
     if (is_one_of(collective, ONLY(CORALE_BCAST) | SCATTERS)) {
-        if (lane->rank == call->root)
-            return true;
         const char *payload = receive(call, call->root, 0, bytes);
         if (payload)
             take(call, call->root, 0, flat_part(call, collective, payload, call->root), &call->out, 0, call->bytes);
         return payload != NULL;
     }
-    if (is_one_of(collective, ROOTED) && lane->rank != call->root)
-        return true;
     int count = is_one_of(collective, SCANS) ? lane->rank + (collective == CORALE_SCAN) : lane->size;
     if (!receive_from_all(call, NULL, count, call->at.step, bytes))
         return false;
     if (!is_one_of(collective, SCANS))
         settle(call, call->at.step);
     if (is_one_of(collective, REDUCTIONS))
-        return count == 0 || flat_fold(call, collective, count);
+        return flat_fold(call, collective, count);
     if (collective != CORALE_BARRIER) {
         struct block to = flat_whole(call, &call->recv);
         for (int rank = 0; count > 2 && bytes > INLINE_BYTES && rank < count; rank++)
@@ -156,7 +162,7 @@ INLINE bool flat_step(struct call *call, corale_collective collective)
         if (!call->at.resume) {
             if (!flat_give(call, collective))
                 return false;
-            if (is_tiny(call))
+            if (is_tiny(call) && flat_reads(call, collective))
                 warm_next_slot(call);
             flat_keep(call, collective);
             call->at.resume = 1;

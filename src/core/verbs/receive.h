@@ -81,7 +81,7 @@ INLINE bool is_spendable(const struct call *call, int rank, uint64_t step)
     return !is_tiny(call) && post_of(call->lane, rank, step)->place & PLACE_SPENDABLE;
 }
 
-/* Copies bytes that another rank has written into a range of a block. Spending needs more than a line. */
+/* Copies bytes that another rank has written into a range of a block. */
 INLINE void bring(const char *from, const struct block *to, size_t offset, size_t bytes, bool spends)
 {
     if (bytes <= INLINE_BYTES && !spends) {
@@ -90,10 +90,8 @@ INLINE void bring(const char *from, const struct block *to, size_t offset, size_
         pull_start(from, bytes);
         block_write(to, offset, bytes, from);
         spend((char *)from, spends ? bytes : 0);
-    } else if (spends) {
-        copy_loops->spending(to->base + offset, (char *)from, bytes);
     } else {
-        copy_loops->pulling(to->base + offset, from, bytes, from);
+        copy_from_afar(to->base + offset, from, bytes, spends);
     }
 }
 
@@ -101,7 +99,7 @@ INLINE void bring(const char *from, const struct block *to, size_t offset, size_
 INLINE void take(const struct call *call, int rank, uint64_t step, const char *from, const struct block *to,
                  size_t offset, size_t bytes)
 {
-    bring(from, to, offset, bytes, bytes > LINE && is_spendable(call, rank, step));
+    bring(from, to, offset, bytes, is_spendable(call, rank, step));
 }
 
 /* Makes a received post the operand number `index` of the next fold, which spends it if it may. */

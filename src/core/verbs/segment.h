@@ -88,10 +88,10 @@ INLINE bool fold(struct call *call, char *to, int count, size_t bytes)
     uint64_t echoes = call->at.echoes;
     uint64_t far = call->at.far;
     call->at.echoes = call->at.far = 0;
-    if (!(far | echoes) && count == 2 && call->reducer.combine)
-        return reducer_fold(&call->reducer, to, sources, count, bytes);
+    if (!(far | echoes) && reducer_fold_simply(&call->reducer, to, sources, count, bytes))
+        return true;
     struct reducer reducer = call->reducer; /* a copy, so that the call need not lie in memory */
     return (far | echoes ? reducer_fold_posts(&reducer, to, sources, count, bytes, far, echoes)
-                         : reducer_fold_any(&reducer, to, sources, count, bytes)) ||
+                         : reducer_fold_many(&reducer, to, sources, count, bytes)) ||
            watch_out_of_memory(call->lane);
 }
