@@ -70,6 +70,8 @@ INLINE bool run_at_pace(struct call *call, corale_collective collective, struct 
         return false;
     lane->last_algorithm = brief_algorithm(collective);
     finish_call(lane);
+    if (!is_tiny(call) || !flat_warms_surely(call, collective))
+        warm_next_post(lane);
     return true;
 }
 

@@ -43,8 +43,10 @@ INLINE bool advance(struct call *call)
         if (!call->algorithm->step(call))
             return false;
         lane->last_algorithm = call->algorithm;
-        if (LIKELY(lane->box))
+        if (LIKELY(lane->box)) {
             finish_call(lane);
+            warm_next_post(lane);
+        }
         call->phase = PHASE_LENDING;
     }
     return LIKELY(!call->lent) || lane_is_drained(lane);

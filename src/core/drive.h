@@ -72,5 +72,4 @@ INLINE void finish_call(struct lane *lane)
     parcels_release(&lane->parcels);
     atomic_store_explicit(&lane->awaited, NOBODY, memory_order_relaxed);
     lane_moved(lane);
-    warm_next_post(lane);
 }

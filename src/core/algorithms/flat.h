@@ -46,6 +46,13 @@ INLINE bool flat_reads(const struct call *call, corale_collective collective)
                                                                 : rank > 0 || !is_one_of(collective, SCANS);
 }
 
+/* A tiny call that reads warms the next slot while it waits; at its end, the CPU is still busy reading ahead. But a
+ * core drops prefetches while many lines are under way, so after long posts it must be done again. */
+INLINE bool flat_warms_surely(const struct call *call, corale_collective collective)
+{
+    return flat_reads(call, collective) && call->bytes * (size_t)call->lane->size <= (size_t)8 * LINE;
+}
+
 /* Asks for the first post that this rank will read, as early as its writer can have filled it. */
 INLINE void flat_expect(const struct call *call, corale_collective collective, size_t bytes)
 {

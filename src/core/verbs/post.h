@@ -50,8 +50,7 @@ INLINE bool claim_slot(const struct call *call, uint64_t step)
     return await_hold(call, &lane->slots[slot_of(lane->base + step)]);
 }
 
-/* Every call ends with this, but the CPU may then be busy reading ahead, and drop it. So a short call also does it
- * while it waits. */
+/* The first half of warm_next_post, for a rank that is about to wait anyway. */
 INLINE void warm_next_slot(const struct call *call)
 {
     post_own(own_post(call->lane, SEQUENCE_CALL));
