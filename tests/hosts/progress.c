@@ -47,6 +47,42 @@ static void an_iallreduce_advances_while_its_rank_receives(void)
         MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
 }
 
+/* The last rank starts only when all others have: none of them may wait for it, or post twice. */
+static void start_ahead_of_the_last_rank(const struct plan *plan, int calls)
+{
+    int last = world_size - 1;
+    struct trial *trials[calls];
+    for (int rank = 0; world_rank == last && rank < last; rank++)
+        MPI_Recv(NULL, 0, MPI_INT, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < calls; i++) {
+        struct plan next = *plan;
+        next.seed += (uint64_t)i;
+        trials[i] = trial_start(&next, MPI_COMM_WORLD);
+    }
+    if (world_rank != last)
+        MPI_Send(NULL, 0, MPI_INT, last, 0, MPI_COMM_WORLD);
+    for (int i = 0; i < calls; i++)
+        trial_finish(trials[i]);
+}
+
+static void small_requests_start_ahead_of_a_late_rank(void)
+{
+    enum { MORE_THAN_THE_SLOTS = 20 };
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (enum collective collective = 0; collective < COLLECTIVES; collective++)
+        for (int variant = 0; variant < 8; variant++) {
+            struct plan plan = {.collective = collective,
+                                .form = NONBLOCKING,
+                                .root = variant & 1 ? world_size - 1 : 0,
+                                .in_place = variant & 2,
+                                .op = OP_ORDERED,
+                                .unit = UNIT_INT64,
+                                .granule = 1,
+                                .granules = 3};
+            start_ahead_of_the_last_rank(&plan, variant & 4 ? MORE_THAN_THE_SLOTS : 1);
+        }
+}
+
 static void add_outer_ints(void *left, void *right, int *count, MPI_Datatype *type) /* NOLINT: MPI's signature */
 {
     (void)type;
@@ -166,6 +202,7 @@ int main(int argc, char **argv)
         SCENARIO(a_send_in_flight_advances_during_a_barrier),
         SCENARIO(an_unreceived_message_does_not_stall_the_host),
         SCENARIO(an_iallreduce_advances_while_its_rank_receives),
+        SCENARIO(small_requests_start_ahead_of_a_late_rank),
         SCENARIO(ranks_with_unlike_bindings_agree),
         SCENARIO(requests_outlive_their_type_op_and_communicator),
         SCENARIO(persistent_requests_start_in_any_order),
