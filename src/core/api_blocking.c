@@ -12,7 +12,7 @@ static __attribute__((noinline)) corale_status run_any(corale_team *team, const 
 /* `collective` is asked->collective, as a constant. */
 INLINE corale_status run_plain(corale_team *team, const corale_call *asked, corale_collective collective)
 {
-    if (!brief_algorithm(collective))
+    if (!brief_algorithm(collective)) /* its sides may have no one type */
         return run_any(team, asked);
     struct call call;
     call_clear_sides(&call);

@@ -1,8 +1,9 @@
-/* The path of the commonest calls: small, blocking ones.
+/* The path of the commonest calls: small ones.
  *
  * It runs the same algorithms as call_run, so ranks need not agree on taking it. Inlined where the struct call never
  * has its address taken, it keeps the call in registers. The verbs then wait by themselves, so it runs straight
- * through, in half the instructions. Entry points inline it for plain types; team_run has copies for the rest. */
+ * through, in half the instructions. Entry points inline it for plain types; team_run has copies for the rest.
+ * A non-blocking call takes it "eagerly": as far as it gets without waiting. */
 #pragma once
 
 #include "core/algorithms/bundle.h"
@@ -42,9 +43,10 @@ INLINE size_t largest_block(const struct call *call, corale_collective collectiv
 INLINE bool call_is_below(const struct call *call, corale_collective collective, const struct lane *lane,
                           const uint32_t *below)
 {
+    if (!brief_algorithm(collective))
+        return false;
     size_t bytes = is_one_of(collective, UNEVEN) ? largest_block(call, collective, lane->rank) : call->bytes;
-    return brief_algorithm(collective) && (bytes || collective == CORALE_BARRIER) && bytes < below[collective] &&
-           !lane_needs_renewal(lane);
+    return (bytes || collective == CORALE_BARRIER) && bytes < below[collective] && !lane_needs_renewal(lane);
 }
 
 INLINE bool call_is_brief(const struct call *call, corale_collective collective, const corale_team *team)
@@ -52,11 +54,11 @@ INLINE bool call_is_brief(const struct call *call, corale_collective collective,
     return call_is_below(call, collective, team->blocking, team->brief_below) && !team_is_broken(team);
 }
 
-/* Whether a non-blocking call is worth an attempt to finish it before it has a request. */
+/* Whether a non-blocking call of an even collective is worth an attempt to finish it before it has a request. */
 INLINE bool call_is_eager(const struct call *call, corale_collective collective, const corale_team *team)
 {
-    return is_one_of(collective, EVEN) && !requests_pending() &&
-           call_is_below(call, collective, team->queued, team->slot_below) && !team_is_broken(team);
+    return !requests_pending() && call_is_below(call, collective, team->queued, team->slot_below) &&
+           !team_is_broken(team);
 }
 
 INLINE bool run_at_pace(struct call *call, corale_collective collective, struct lane *lane, enum pace pace)

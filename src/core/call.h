@@ -135,6 +135,18 @@ INLINE struct block side_block(const struct call *call, const struct side *side,
     return side_block_as(call, call->collective, side, rank);
 }
 
+/* The two ends of the block that `rank`, this one, sends to itself. */
+INLINE struct block own_source(const struct call *call, corale_collective collective, int rank)
+{
+    return send_has_blocks(collective) ? side_block_as(call, collective, &call->send, rank) : call->in;
+}
+
+INLINE struct block own_destination(const struct call *call, corale_collective collective, int rank)
+{
+    return is_one_of(collective, REDUCTIONS | SCATTERS) ? call->out
+                                                        : side_block_as(call, collective, &call->recv, rank);
+}
+
 /* Fills in a call on plain bytes: a bcast of `recv`, or a collective with `bytes` in each block. */
 INLINE void call_on_bytes(struct call *call, corale_collective collective, const void *send, void *recv, size_t bytes,
                           int root)

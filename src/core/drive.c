@@ -49,7 +49,12 @@ INLINE bool advance(struct call *call)
         }
         call->phase = PHASE_LENDING;
     }
-    return LIKELY(!call->lent) || lane_is_drained(lane);
+    if (UNLIKELY(call->lent)) {
+        if (!lane_is_drained(lane))
+            return false;
+        lane_moved(lane); /* or the next wait would count from the start of this one */
+    }
+    return true;
 }
 
 bool call_advance(struct call *call)

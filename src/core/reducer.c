@@ -113,7 +113,7 @@ bool reducer_fold_many(const struct reducer *reducer, void *to, const char *cons
 bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
                         uint64_t far, uint64_t echoes)
 {
-    if (count == 1) { /* its echo would be the same bytes: it is only spent */
+    if (count == 1) {
         copy_from_afar(to, sources[0], bytes, echoes);
         return true;
     }

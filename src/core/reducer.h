@@ -17,7 +17,7 @@ bool reducer_fold_many(const struct reducer *reducer, void *to, const char *cons
     PRIVATE_API(reducer_fold_many);
 
 /* Like reducer_fold. It pulls source i ahead if bit i of `far` is set, and writes the result over it too, while that is
- * in cache, if bit i of `echoes` is. */
+ * in cache, if bit i of `echoes` is. A lone source is then only spent, and does not keep its bytes. */
 bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
                         uint64_t far, uint64_t echoes) PRIVATE_API(reducer_fold_posts);
 

@@ -92,7 +92,7 @@ static bool examine(struct lane *lane, int rank, bool check_life, const char *ca
 
     if (has_done_its_part(lane, rank)) {
         uint64_t wanted = lane->awaited_sequence;
-        if (rank != lane->awaited || !lane->awaits_post || post_arrived(&link->box->posts[slot_of(wanted)], wanted))
+        if (rank != lane->awaited || !lane->awaits_post || post_arrived(post_at(link->box, wanted), wanted))
             return true;
         return give_up(lane,
                        FAIL(CORALE_ERR_MISMATCH, "rank %d called %s, but rank %d made a call that sent it nothing",

@@ -83,7 +83,7 @@ INLINE void cpu_prefetch_for_write(const void *line)
 {
 #if defined(__x86_64__)
     /* Compilers emit this only under -mprfchw, yet every x86-64 CPU accepts it. */
-    __asm__ volatile("prefetchw %a0" : : "p"(line));
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)line));
 #else
     __builtin_prefetch(line, 1);
 #endif

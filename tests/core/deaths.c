@@ -165,6 +165,24 @@ JOB_TEST(a_timeout_names_the_ranks_that_have_not_arrived, 5)
     corale_team_free(team);
 }
 
+JOB_TEST(time_between_calls_does_not_count_towards_a_timeout, 2)
+{
+    enum { BYTES = 128 * KIB };
+    static char gathered[2 * BYTES];
+    void *lent = NULL;
+    REQUIRE_OK(corale_set("timeout", self->rank == 0 ? "2" : "0"));
+    corale_team *team = member_team(self);
+    REQUIRE_OK(corale_alloc(BYTES, &lent));
+    for (int round = 0; round < 2; round++) { /* in the second, rank 0 waits only to have its buffer back */
+        sleep_ns(self->rank == 1 ? 50 * MILLISECOND : 0);
+        REQUIRE_OK(corale_gather(team, lent, gathered, BYTES, CORALE_BYTE, 1));
+    }
+    sleep_ns((self->rank == 1 ? 2550 : 2500) * MILLISECOND);
+    REQUIRE_OK(corale_bcast(team, gathered, BYTES, CORALE_BYTE, 1));
+    REQUIRE_OK(corale_free(lent));
+    corale_team_free(team);
+}
+
 static void name_team(char *name, size_t room)
 {
     snprintf(name, room, "deaths-%d", getppid());
@@ -213,4 +231,5 @@ SUITE(cmocka_unit_test(every_survivor_of_every_collective_names_the_dead_rank),
       cmocka_unit_test(a_rank_that_frees_the_team_too_early_is_named), cmocka_unit_test(a_stopped_rank_is_not_dead),
       cmocka_unit_test(a_rank_whose_main_thread_has_ended_is_not_dead),
       cmocka_unit_test(a_timeout_names_the_ranks_that_have_not_arrived),
+      cmocka_unit_test(time_between_calls_does_not_count_towards_a_timeout),
       cmocka_unit_test(joining_names_a_rank_that_never_comes), cmocka_unit_test(a_death_during_set_up_is_named_by_all))

@@ -172,11 +172,12 @@ static void area_free(struct area *area)
         free(area->memory);
 }
 
-static corale_buffer buffer_of(const struct area *area)
+static corale_buffer buffer_of(const struct area *area, corale_collective collective)
 {
     REQUIRE(area->types && area->counts);
+    const corale_type *type = collective == CORALE_ALLTOALLW ? NULL : area->types[0];
     return (corale_buffer){
-        area->memory + area->origin, area->types[0], area->counts[0], area->counts, area->offsets, area->types};
+        area->memory + area->origin, type, area->counts[0], area->counts, area->offsets, area->types};
 }
 
 /* ---- The call ---- */
@@ -208,8 +209,8 @@ struct trial *trial_create(const struct question *question, int rank, int size)
     corale_op op = trial->arithmetic->code == CORALE_OP_USER
                        ? corale_user_op(apply_user_op, trial, trial->arithmetic->commutative)
                        : corale_builtin_op(trial->arithmetic->code);
-    trial->call =
-        (corale_call){question->collective, buffer_of(&trial->send), buffer_of(&trial->recv), op, question->root};
+    trial->call = (corale_call){question->collective, buffer_of(&trial->send, question->collective),
+                                buffer_of(&trial->recv, question->collective), op, question->root};
     if (trial->in_place)
         *(is(trial, SCATTERS) ? &trial->call.recv : &trial->call.send) = (corale_buffer){CORALE_IN_PLACE};
     return trial;

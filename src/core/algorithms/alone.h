@@ -7,9 +7,8 @@ INLINE bool alone_step(const struct call *call, corale_collective collective)
 {
     if (collective == CORALE_BARRIER || collective == CORALE_BCAST)
         return true;
-    struct block from = send_has_blocks(collective) ? side_block_as(call, collective, &call->send, 0) : call->in;
-    struct block to =
-        is_one_of(collective, REDUCTIONS | SCATTERS) ? call->out : side_block_as(call, collective, &call->recv, 0);
+    struct block from = own_source(call, collective, 0);
+    struct block to = own_destination(call, collective, 0);
     block_copy(&to, &from, 0, to.bytes);
     return true;
 }

@@ -26,7 +26,7 @@ INLINE bool collect_take(struct call *call)
         /* A root copies its own block in runs as long as the senders can get ahead meanwhile. */
         if (i == 0 && is_one_of(call->collective, GATHERS) && at->step % SLOTS == 0)
             keep_up_to(call, piece_of(call, &block, at->step).bytes * SLOTS);
-        if (i > 0 && !stream_in(call, rank, at->step, &block, at->step))
+        if (i > 0 && !stream_in(call, rank, at->step, 1, &block, at->step))
             return false;
         at->more |= piece_of(call, &block, at->step).more;
     }

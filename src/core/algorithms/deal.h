@@ -67,7 +67,7 @@ INLINE bool take_turn(struct call *call, corale_collective collective)
             return false;
         at->swapping = false;
     } else if (meeting.to.bytes) {
-        if (!stream_in(call, meeting.partner, meeting.step, &meeting.to, at->taking.piece))
+        if (!stream_in(call, meeting.partner, meeting.step, steps_per_piece(call->lane), &meeting.to, at->taking.piece))
             return false;
         /* A partner that swaps with others may need the same ring buffer again for its next first piece. */
         if (is_stepped(call) || meeting.to.bytes > INLINE_BYTES)

@@ -41,9 +41,9 @@ INLINE struct readers flat_readers(const struct call *call, corale_collective co
 INLINE bool flat_reads(const struct call *call, corale_collective collective)
 {
     int rank = call->lane->rank;
-    return is_one_of(collective, ONLY(CORALE_BCAST) | SCATTERS) ? rank != call->root
-           : is_one_of(collective, ROOTED)                      ? rank == call->root
-                                                                : rank > 0 || !is_one_of(collective, SCANS);
+    return is_one_of(collective, FROM_ROOT) ? rank != call->root
+           : is_one_of(collective, ROOTED)  ? rank == call->root
+                                            : rank > 0 || !is_one_of(collective, SCANS);
 }
 
 /* A tiny call that reads warms the next slot while it waits; at its end, the CPU is still busy reading ahead. But a
@@ -57,7 +57,7 @@ INLINE bool flat_warms_surely(const struct call *call, corale_collective collect
 INLINE void flat_expect(const struct call *call, corale_collective collective, size_t bytes)
 {
     int rank = call->lane->rank;
-    int writer = is_one_of(collective, ONLY(CORALE_BCAST) | SCATTERS) ? call->root : rank == 0;
+    int writer = is_one_of(collective, FROM_ROOT) ? call->root : rank == 0;
     expect(call, writer, call->at.step, bytes);
 }
 
@@ -105,8 +105,8 @@ INLINE void flat_keep(struct call *call, corale_collective collective)
     int rank = call->lane->rank;
     if (!is_one_of(collective, BLOCKWISE) || call->in_place || (is_one_of(collective, ROOTED) && rank != call->root))
         return;
-    struct block from = send_has_blocks(collective) ? side_block_as(call, collective, &call->send, rank) : call->in;
-    struct block to = recv_has_blocks(collective) ? side_block_as(call, collective, &call->recv, rank) : call->out;
+    struct block from = own_source(call, collective, rank);
+    struct block to = own_destination(call, collective, rank);
     block_copy(&to, &from, 0, call->bytes);
 }
 
@@ -134,7 +134,7 @@ INLINE bool flat_take(struct call *call, corale_collective collective)
     size_t bytes = flat_post_bytes(call, collective, call->at.length);
     if (collective != CORALE_SCAN && !flat_reads(call, collective))
         return true;
-    if (is_one_of(collective, ONLY(CORALE_BCAST) | SCATTERS)) {
+    if (is_one_of(collective, FROM_ROOT)) {
         const char *payload = receive(call, call->root, 0, bytes);
         if (payload)
             take(call, call->root, 0, flat_part(call, collective, payload, call->root), &call->out, 0, call->bytes);

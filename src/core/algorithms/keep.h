@@ -22,8 +22,8 @@ INLINE void keep_begin(struct call *call)
 INLINE void keep_up_to(struct call *call, size_t most)
 {
     int rank = call->lane->rank;
-    struct block from = send_has_blocks(call->collective) ? side_block(call, &call->send, rank) : call->in;
-    struct block to = recv_has_blocks(call->collective) ? side_block(call, &call->recv, rank) : call->out;
+    struct block from = own_source(call, call->collective, rank);
+    struct block to = own_destination(call, call->collective, rank);
     size_t bytes = min_size(most, to.bytes - call->at.offset);
     copy_own(call, &to, &from, call->at.offset, bytes);
     call->at.length = to.bytes - (call->at.offset += bytes);

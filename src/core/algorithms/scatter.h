@@ -28,18 +28,17 @@ INLINE bool scatter_take(struct call *call)
     /* This lets the root get ahead: lines that are asked for while they are being written cross twice. */
     if (!is_stepped(call))
         warm_next_slot(call);
-    if (!stream_in(call, call->root, step, &call->out, call->at.cursor))
+    if (!stream_in(call, call->root, step, steps_per_piece(call->lane), &call->out, call->at.cursor))
         return false;
     release(call, step);
     return true;
 }
 
-INLINE bool scatter_step(struct call *call, corale_collective collective)
+INLINE bool scatter_step(struct call *call, corale_collective collective __attribute__((unused)))
 {
     struct progress *at = &call->at;
     bool at_root = call->lane->rank == call->root;
     BEGIN(call);
-    (void)collective;
     keep_begin(call);
     call->lends = true; /* in place too: no block is written at the root */
     at->cursor = 0;

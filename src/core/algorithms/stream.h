@@ -22,9 +22,14 @@ INLINE struct piece piece_of(const struct call *call, const struct block *block,
 }
 
 /* For a rank that has a stream in each round. The odd stride spreads the pieces of a lone long block over all slots. */
+INLINE uint64_t steps_per_piece(const struct lane *lane)
+{
+    return (uint64_t)(lane->size | 1);
+}
+
 INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
 {
-    return turn.piece * (uint64_t)(lane->size | 1) + (uint64_t)turn.round;
+    return turn.piece * steps_per_piece(lane) + (uint64_t)turn.round;
 }
 
 /* Whether a buffer of such blocks, one for each rank, would only push itself out of the cache. A root has most of
@@ -46,7 +51,9 @@ INLINE bool stream_out(struct call *call, uint64_t step, const struct block *fro
     return !piece.bytes || send_part(call, step, from, piece.offset, piece.bytes, from->bytes, readers);
 }
 
-INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct block *to, size_t number)
+/* The next piece comes `stride` steps later. */
+INLINE bool stream_in(struct call *call, int rank, uint64_t step, uint64_t stride, const struct block *to,
+                      size_t number)
 {
     struct piece piece = piece_of(call, to, number);
     if (!piece.bytes)
@@ -55,8 +62,7 @@ INLINE bool stream_in(struct call *call, int rank, uint64_t step, const struct b
     if (!payload)
         return false;
     if (piece.more && is_one_of(call->collective, ROOTED)) /* the writer is often ahead */
-        expect(call, rank, step + (is_one_of(call->collective, SCATTERS) ? step_of(call->lane, (struct turn){1}) : 1),
-               0);
+        expect(call, rank, step + stride, 0);
     if (outgrows_cache(call, to) && recv_has_blocks(call->collective))
         copy_loops->past_cache(to->base + piece.offset, payload, piece.bytes, is_spendable(call, rank, step));
     else
