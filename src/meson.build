@@ -74,7 +74,8 @@ foreach name, flags : instruction_sets
     name: ['-DKERNELS=kernels_' + name, '-DKERNELS_NAME="@0@"'.format(name), '-DCOPY_LOOPS=copy_loops_' + name],
   }
   kernel_libraries += static_library('kernels-' + name, kernel_sources,
-    c_args: flags + kernel_names[name] + ['-ffp-contract=off'],
+    # A short loop that straddles two lines of code takes longer.
+    c_args: flags + kernel_names[name] + ['-ffp-contract=off', '-falign-loops=64'],
     override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',

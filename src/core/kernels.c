@@ -30,7 +30,7 @@ enum { STRIP = 4 * LINE };
 /* Pulls the start of each stream, and what is left after them. Returns the elements in one: whole strips. */
 INLINE size_t start_streams(const char *far, size_t count, size_t element)
 {
-    bool is_long = count * element > min_size(PULL_AHEAD, (size_t)2 * SHORT_AHEAD);
+    bool is_long = count * element > min_size(PULL_AHEAD, (size_t)3 * SHORT_AHEAD);
     size_t length = is_long ? count / STREAMS - count / STREAMS % (STRIP / element) : 0;
     for (size_t stream = 0; length && stream < STREAMS; stream++)
         pull(far + stream * length * element, STREAM_AHEAD);

@@ -18,7 +18,7 @@ enum { STREAMS = 3 };
 #if defined(__AVX512F__)
 enum { STREAM_AHEAD = 8 * LINE, SHORT_AHEAD = PULL_AHEAD };
 #else
-enum { STREAM_AHEAD = 4 * LINE, SHORT_AHEAD = 24 * LINE };
+enum { STREAM_AHEAD = 4 * LINE, SHORT_AHEAD = 16 * LINE };
 #endif
 
 INLINE void pull(const void *range, size_t bytes)

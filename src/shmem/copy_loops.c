@@ -30,10 +30,14 @@ INLINE struct line load(const char *from)
     return line;
 }
 
-/* Volatile keeps the parts in order, and the loops from being turned back into memcpy. */
+/* The fence keeps the parts in order, and the loops from being turned back into memcpy. */
 INLINE void store(char *to, struct line line)
 {
-    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)((volatile vector *)to)[i] = line.part[i];
+    UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)
+    {
+        ((vector *)to)[i] = line.part[i];
+        atomic_signal_fence(memory_order_seq_cst);
+    }
 }
 
 /* `to` is aligned. Sanitizers do not see streaming stores. */
@@ -90,7 +94,7 @@ INLINE size_t copy_streams(char *to, char *from, size_t start, size_t end, struc
 /* The stores between the two ends are aligned. The ends are read before the loops can spend their bytes. */
 INLINE void copy(char *to, char *from, size_t bytes, struct extras extras)
 {
-    size_t at = LINE - (uintptr_t)to % LINE;
+    size_t at = LINE - (uintptr_t)to % (extras.far ? LINE : sizeof(vector));
     size_t last = bytes - LINE;
     bool in_streams = extras.far && bytes > PULL_AHEAD;
     if (in_streams)

@@ -46,7 +46,7 @@ INLINE bool flat_reads(const struct call *call, corale_collective collective)
                                             : rank > 0 || !is_one_of(collective, SCANS);
 }
 
-/* A tiny call that reads warms the next slot while it waits; at its end, the CPU is still busy reading ahead. But a
+/* A brief call that reads warms the next slot while it waits; at its end, the CPU is still busy reading ahead. But a
  * core drops prefetches while many lines are under way, so after long posts it must be done again. */
 INLINE bool flat_warms_surely(const struct call *call, corale_collective collective)
 {
@@ -169,7 +169,7 @@ INLINE bool flat_step(struct call *call, corale_collective collective)
         if (!call->at.resume) {
             if (!flat_give(call, collective))
                 return false;
-            if (is_tiny(call) && flat_reads(call, collective))
+            if (!is_stepped(call) && flat_reads(call, collective))
                 warm_next_slot(call);
             flat_keep(call, collective);
             call->at.resume = 1;
