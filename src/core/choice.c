@@ -25,7 +25,7 @@ static const struct rule table[] = {
     {SCANS,                                          3,     8192,      &algorithm_flat,         false},
     {ONLY(CORALE_ALLREDUCE) | ONLY(CORALE_ALLTOALL), 2,     32768,     &algorithm_flat,         false},
     {ONLY(CORALE_REDUCE_SCATTER_BLOCK),              2,     65536,     &algorithm_flat,         false},
-    {ONLY(CORALE_GATHER),                            8,     65536,     &algorithm_flat,         false},
+    {ONLY(CORALE_GATHER),                            3,     65536,     &algorithm_flat,         false},
     {ONLY(CORALE_BCAST),                             ANY,   ANY,       &algorithm_bcast,        false},
     {ONLY(CORALE_REDUCE),                            3,     ANY,       &algorithm_reduce_tree,  false},
     {REDUCE_SCATTERS,                                16,    ANY,       &algorithm_bundle,       false},

@@ -30,13 +30,13 @@ INLINE struct line load(const char *from)
     return line;
 }
 
-/* The fence keeps the parts in order, and the loops from being turned back into memcpy. */
+/* The barrier keeps the parts in order, and the loops from being turned back into memcpy. */
 INLINE void store(char *to, struct line line)
 {
     UNROLLED for (size_t i = 0; i < COUNT_OF(line.part); i++)
     {
         ((vector *)to)[i] = line.part[i];
-        atomic_signal_fence(memory_order_seq_cst);
+        __asm__ volatile("" ::: "memory");
     }
 }
 
