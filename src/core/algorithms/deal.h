@@ -85,8 +85,12 @@ INLINE bool exchange(struct call *call, corale_collective collective)
         }
         if (at->taking.piece == at->giving.piece && at->taking.round == at->giving.round)
             return at->all_given;
-        if (!is_stepped(call)) /* taking will wait */
+        if (!is_stepped(call) && at->length) { /* the first taking will wait */
+            const struct swap meeting = meeting_at(call, collective, at->taking);
+            expect(call, meeting.partner, meeting.step, meeting.to.bytes);
+            warm_next_slot(call);
             keep_rest(call);
+        }
         if (!take_turn(call, collective) && !keep_some(call))
             return false;
     }
