@@ -31,6 +31,7 @@ INLINE bool open_call(struct call *call)
         call->algorithm = UNLIKELY(call->root == NOBODY) ? &algorithm_announce : choose(team->choices, &shape);
     }
     start_progress(call);
+    lane_moved(lane); /* or its first wait could count from one in an earlier call */
     return true;
 }
 
@@ -49,12 +50,7 @@ INLINE bool advance(struct call *call)
         }
         call->phase = PHASE_LENDING;
     }
-    if (UNLIKELY(call->lent)) {
-        if (!lane_is_drained(lane))
-            return false;
-        lane_moved(lane); /* or the next wait would count from the start of this one */
-    }
-    return true;
+    return LIKELY(!call->lent) || lane_is_drained(lane);
 }
 
 bool call_advance(struct call *call)
