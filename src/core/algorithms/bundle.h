@@ -57,8 +57,7 @@ INLINE bool bundle_take(struct call *call)
     const struct progress *at = &call->at;
     size_t own_start = call->out_start + at->offset;
     size_t bytes = bundle_piece_bytes(call, lane->rank);
-    if (!is_stepped(call))
-        warm_next_slot(call);
+    warm_next_slot(call);
     if (!receive_from_all(call, NULL, lane->size, at->step, bundle_bytes(call)))
         return false;
     for (int rank = 0; rank < lane->size; rank++)

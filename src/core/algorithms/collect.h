@@ -23,7 +23,7 @@ INLINE bool collect_take(struct call *call)
         struct block block = side_block(call, &call->recv, rank);
         if (i + 1 < lane->size)
             expect(call, rank + 1 < lane->size ? rank + 1 : 0, at->step, block.bytes);
-        if (i == 0 && !is_stepped(call) && is_one_of(call->collective, ALLGATHERS))
+        if (i == 0 && is_one_of(call->collective, ALLGATHERS))
             warm_next_slot(call);
         /* A root copies its own block in runs as long as the senders can get ahead meanwhile. */
         if (i == 0 && is_one_of(call->collective, GATHERS) && at->step % SLOTS == 0)

@@ -169,7 +169,7 @@ INLINE bool flat_step(struct call *call, corale_collective collective)
         if (!call->at.resume) {
             if (!flat_give(call, collective))
                 return false;
-            if (!is_stepped(call) && flat_reads(call, collective))
+            if (flat_reads(call, collective))
                 warm_next_slot(call);
             flat_keep(call, collective);
             call->at.resume = 1;

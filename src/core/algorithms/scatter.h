@@ -26,8 +26,7 @@ INLINE bool scatter_take(struct call *call)
     int round = call->lane->rank - (call->lane->rank > call->root);
     uint64_t step = step_of(call->lane, (struct turn){call->at.cursor, round});
     /* This lets the root get ahead: lines that are asked for while they are being written cross twice. */
-    if (!is_stepped(call))
-        warm_next_slot(call);
+    warm_next_slot(call);
     if (!stream_in(call, call->root, step, steps_per_piece(call->lane), &call->out, call->at.cursor))
         return false;
     release(call, step);

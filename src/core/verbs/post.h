@@ -50,10 +50,11 @@ INLINE bool claim_slot(const struct call *call, uint64_t step)
     return await_hold(call, &lane->slots[slot_of(lane->base + step)]);
 }
 
-/* The first half of warm_next_post, for a rank that is about to wait anyway. */
+/* The first half of warm_next_post, for a brief call that is about to wait. A stepped one would repeat it. */
 INLINE void warm_next_slot(const struct call *call)
 {
-    post_own(own_post(call->lane, SEQUENCE_CALL));
+    if (!is_stepped(call))
+        post_own(own_post(call->lane, SEQUENCE_CALL));
 }
 
 /* Room for a payload of up to lane->chunk bytes. Fill it, then publish. */
