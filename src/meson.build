@@ -7,6 +7,13 @@ engine_deps = [
 
 # Calls within a library are direct, also to the functions that it exports.
 engine_args = ['-fno-semantic-interposition']
+# gcc would clear and copy structs with string instructions, which are slow to start, and take the far ends of a
+# function as long as corale_run for cold code.
+engine_args += cc.get_supported_arguments(
+  '-mmemset-strategy=libcall:-1:noalign',
+  '-mmemcpy-strategy=libcall:-1:noalign',
+  '--param=hot-bb-frequency-fraction=1000000',
+)
 
 engine_sources = files(
   'shmem/arena.c',

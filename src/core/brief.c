@@ -1,13 +1,23 @@
 #include "core/brief.h"
 
-/* `call` is a copy, which can live in registers. */
+/* `call` is a copy, which can live in registers. Made in one piece, it would not. */
 INLINE corale_status run_copy(corale_team *team, struct call *original, corale_collective collective)
 {
     if (!call_is_brief(original, collective, team))
         return call_run(team->blocking, original);
-    struct call call = *original;
+    struct call call;
     call.collective = collective;
+    call.root = original->root;
+    call.in_place = original->in_place;
     call.plain = false;
+    call.send = original->send;
+    call.recv = original->recv;
+    call.reducer = original->reducer;
+    call.bytes = original->bytes;
+    call.in = original->in;
+    call.out = original->out;
+    call.out_start = original->out_start;
+    call.signature = original->signature;
     original->algorithm = brief_algorithm(collective);
     return call_run_brief(&call, collective, team) ? CORALE_OK : team_failure(team);
 }

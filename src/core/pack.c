@@ -91,12 +91,12 @@ static size_t part_holding(const struct part *parts, size_t count, size_t offset
 /* Whole elements of a type whose parts are single runs, as in a C struct. False for any other type. */
 static bool walk_records(const corale_type *type, char *base, size_t count, char *packed, enum direction direction)
 {
-    const struct part *parts = type->many ? type->many : &type->one;
-    for (size_t i = 0; i < type->parts; i++)
+    const struct part *parts = type->parts;
+    for (size_t i = 0; i < type->part_count; i++)
         if (parts[i].inner || parts[i].blocks > 1)
             return false;
     for (size_t element = 0; element < count; element++, base = displace(base, type->extent))
-        for (const struct part *part = parts; part < parts + type->parts; packed += part++->run)
+        for (const struct part *part = parts; part < parts + type->part_count; packed += part++->run)
             move_short(displace(base, part->offset), packed, part->run, direction);
     return true;
 }
@@ -112,10 +112,10 @@ static void walk(const corale_type *type, char *base, size_t offset, size_t byte
             walk_part(&elements, base, offset, bytes, packed, direction);
         return;
     }
-    const struct part *parts = type->many ? type->many : &type->one;
+    const struct part *parts = type->parts;
     size_t element = offset < type->size ? 0 : offset / type->size;
     offset -= element * type->size;
-    size_t index = part_holding(parts, type->parts, offset);
+    size_t index = part_holding(parts, type->part_count, offset);
     while (bytes) {
         char *start = displace(base, (ptrdiff_t)element * type->extent);
         size_t length = offset == 0 && bytes >= type->size ? bytes - bytes % type->size : 0;
@@ -126,7 +126,7 @@ static void walk(const corale_type *type, char *base, size_t offset, size_t byte
             length = min_size(bytes, part->start + part->blocks * part->run - offset);
             walk_part(part, start, offset - part->start, length, packed, direction);
             offset += length;
-            if (++index == type->parts) {
+            if (++index == type->part_count) {
                 index = offset = 0;
                 element++;
             }
@@ -154,8 +154,8 @@ static void walk_widened(const corale_type *halves, char *base, size_t offset, s
 INLINE void transfer(const corale_type *type, char *base, size_t offset, size_t bytes, char *packed,
                      enum direction direction)
 {
-    if (type->widened)
-        walk_widened(type->one.inner, base, offset, bytes, packed, direction);
+    if (type->halves)
+        walk_widened(type->halves, base, offset, bytes, packed, direction);
     else if (type->solid && bytes && bytes == type->size && offset % bytes == 0) /* one element, as in small calls */
         move_short(displace(base, type->low + (ptrdiff_t)(offset / bytes) * type->extent), packed, bytes, direction);
     else if (bytes)

@@ -50,7 +50,7 @@ const corale_type basic_types[CORALE_BASICS] = {
     SCALAR(CORALE_BASIC_LONG_DOUBLE_COMPLEX, 2 * sizeof(long double)),
     SCALAR(CORALE_BASIC_FLOAT128_COMPLEX, 32),
     [CORALE_BASIC_INT16_INT] =
-        {.size = 6, .extent = 8, .high = 8, .basic = CORALE_BASIC_INT16_INT, .parts = 2, .many = short_and_int},
+        {.size = 6, .extent = 8, .high = 8, .basic = CORALE_BASIC_INT16_INT, .part_count = 2, .parts = short_and_int},
     PAIR(CORALE_BASIC_INT32_INT, int32_t),
     PAIR(CORALE_BASIC_INT64_INT, int64_t),
     PAIR(CORALE_BASIC_FLOAT_INT, float),
@@ -127,7 +127,7 @@ INLINE bool append_field(corale_type *type, struct part *parts, const corale_fie
         !repeat_range(&low, &high, field->count, inner->extent) ||
         !repeat_range(&low, &high, field->blocks, field->stride))
         return false;
-    bool first = type->parts == 0;
+    bool first = type->part_count == 0;
     type->low = first || low < type->low ? low : type->low;
     type->high = first || high > type->high ? high : type->high;
     type->basic = first || type->basic == inner->basic ? inner->basic : BASIC_MIXED;
@@ -140,43 +140,43 @@ INLINE bool append_field(corale_type *type, struct part *parts, const corale_fie
             part.blocks = 1;
         }
     }
-    struct part *last = &parts[first ? 0 : type->parts - 1];
+    struct part *last = &parts[first ? 0 : type->part_count - 1];
     if (!first && !last->inner && !part.inner && last->blocks == 1 && part.blocks == 1 &&
         last->offset + (ptrdiff_t)last->run == part.offset)
         last->run += part.run;
     else
-        parts[type->parts++] = part;
+        parts[type->part_count++] = part;
     return true;
 }
 
 INLINE bool build(corale_type *type, struct part *parts, const corale_field *fields, size_t count, ptrdiff_t extent)
 {
-    *type = (corale_type){.extent = extent, .basic = BASIC_MIXED, .many = parts == &type->one ? NULL : parts};
+    *type = (corale_type){.extent = extent, .basic = BASIC_MIXED, .parts = parts};
     for (size_t i = 0; i < count; i++)
         if (!append_field(type, parts, &fields[i]))
             return false;
-    type->solid = type->parts == 0 || (type->parts == 1 && !parts->inner && parts->blocks == 1);
-    type->dense = type->parts == 0 || (type->solid && extent == (ptrdiff_t)type->size);
+    type->solid = type->part_count == 0 || (type->part_count == 1 && !parts->inner && parts->blocks == 1);
+    type->dense = type->part_count == 0 || (type->solid && extent == (ptrdiff_t)type->size);
     return true;
 }
 
-bool type_init(corale_type *type, const corale_field *field, ptrdiff_t extent)
+static bool is_counted(const corale_type *type)
 {
-    return build(type, &type->one, field, 1, extent);
+    return type && atomic_load_explicit(&type->users, memory_order_relaxed);
 }
 
-bool type_init_run(corale_type *type, size_t bytes, ptrdiff_t offset, ptrdiff_t extent)
+const corale_type *type_init(struct type_storage *storage, const corale_field *fields, size_t count, ptrdiff_t extent)
 {
-    return build(type, &type->one, &(corale_field){&basic_types[CORALE_BASIC_UINT8], bytes, offset, 1, 0}, 1, extent);
+    bool fits = count <= FEW_FIELDS;
+    for (size_t i = 0; fits && i < count; i++)
+        fits = !is_counted(fields[i].type);
+    return fits && build(&storage->type, storage->parts, fields, count, extent) ? &storage->type : NULL;
 }
 
 void type_init_widened(corale_type *type, const corale_type *halves)
 {
-    *type = (corale_type){.size = 2 * halves->size,
-                          .extent = halves->extent,
-                          .widened = true,
-                          .basic = CORALE_BASIC_FLOAT,
-                          .one = {.inner = halves}};
+    *type = (corale_type){
+        .size = 2 * halves->size, .extent = halves->extent, .basic = CORALE_BASIC_FLOAT, .halves = halves};
 }
 
 corale_status corale_type_create(const corale_field *fields, size_t count, ptrdiff_t extent, corale_type **type)
@@ -194,15 +194,10 @@ corale_status corale_type_create(const corale_field *fields, size_t count, ptrdi
         return FAIL(CORALE_ERR_ARGUMENT, "corale_type_create: the type does not fit in the address space");
     }
     made->users = 1;
-    for (size_t i = 0; i < made->parts; i++)
-        type_retain(made->many[i].inner);
+    for (size_t i = 0; i < made->part_count; i++)
+        type_retain(made->parts[i].inner);
     *type = made;
     return CORALE_OK;
-}
-
-static bool is_counted(const corale_type *type)
-{
-    return type && atomic_load_explicit(&type->users, memory_order_relaxed);
 }
 
 void type_retain(const corale_type *type)
@@ -215,8 +210,8 @@ void type_release(const corale_type *type)
 {
     if (!is_counted(type) || --((corale_type *)type)->users > 0)
         return;
-    for (size_t i = 0; i < type->parts; i++)
-        type_release(type->many[i].inner);
+    for (size_t i = 0; i < type->part_count; i++)
+        type_release(type->parts[i].inner);
     free((corale_type *)type);
 }
 

@@ -22,20 +22,26 @@ struct corale_type {
     bool solid;          /* they are all of that range, in order */
     bool dense;          /* and the next element follows at once */
     bool plain;          /* dense and basic, and not a 16-bit float */
-    bool widened;        /* 16-bit floats that pack as fp32; the one part's `inner` lays them out */
     uint8_t basic;       /* of all its data, or BASIC_MIXED */
     _Atomic int users;   /* 0: not counted, as its storage belongs to someone else */
-    size_t parts;
-    const struct part *many; /* unless there is just `one` */
-    struct part one;
+    size_t part_count;
+    const struct part *parts;
+    const corale_type *halves; /* if set, it lays out 16-bit floats that this type packs as fp32 */
+};
+
+enum { FEW_FIELDS = 4 };
+
+/* Room for a type that lasts no longer than one call. */
+struct type_storage {
+    corale_type type;
+    struct part parts[FEW_FIELDS];
 };
 
 extern const corale_type basic_types[CORALE_BASICS];
 
-/* A type of one field, without allocating. It borrows the field's type. False if its size overflows. */
-bool type_init(corale_type *type, const corale_field *field, ptrdiff_t extent) PRIVATE_API(type_init);
-/* The same for one run of bytes, with most of the work done by the compiler. */
-bool type_init_run(corale_type *type, size_t bytes, ptrdiff_t offset, ptrdiff_t extent);
+/* A type without allocating. NULL if it has too many fields, or one whose type is counted, or if its size overflows. */
+const corale_type *type_init(struct type_storage *storage, const corale_field *fields, size_t count, ptrdiff_t extent)
+    PRIVATE_API(type_init);
 void type_init_widened(corale_type *type, const corale_type *halves);
 
 /* Both ignore NULL. */

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-static corale_status rebuild(MPI_Datatype handle, corale_type *storage, const corale_type **type);
+static corale_status rebuild(MPI_Datatype handle, struct type_storage *storage, const corale_type **type);
 
 static ptrdiff_t extent_of(MPI_Datatype handle)
 {
@@ -16,14 +16,11 @@ static ptrdiff_t extent_of(MPI_Datatype handle)
     return (ptrdiff_t)extent;
 }
 
-static corale_status make(const corale_field *fields, size_t count, ptrdiff_t extent, corale_type *storage,
+static corale_status make(const corale_field *fields, size_t count, ptrdiff_t extent, struct type_storage *storage,
                           const corale_type **type)
 {
-    /* Storage only borrows its field's type, so that must be one that lives for ever. */
-    if (storage && count == 1 && fields->type->users == 0 && type_init(storage, fields, extent)) {
-        *type = storage;
+    if (storage && (*type = type_init(storage, fields, count, extent)))
         return CORALE_OK;
-    }
     corale_type *made = NULL;
     corale_status status = corale_type_create(fields, count, extent, &made);
     *type = made;
@@ -32,7 +29,7 @@ static corale_status make(const corale_field *fields, size_t count, ptrdiff_t ex
 
 /* Indexed types and structs: a count, then block lengths, then displacements. */
 static corale_status make_list(const struct recipe *recipe, ptrdiff_t extent, const corale_type *element,
-                               const corale_type **type)
+                               struct type_storage *storage, const corale_type **type)
 {
     int combiner = recipe->combiner;
     size_t count = (size_t)recipe->numbers[0];
@@ -40,7 +37,8 @@ static corale_status make_list(const struct recipe *recipe, ptrdiff_t extent, co
     bool in_elements = combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_INDEXED_BLOCK;
     const ptrdiff_t *lengths = recipe->numbers + 1;
     const ptrdiff_t *places = lengths + (one_length ? 1 : count);
-    corale_field *fields = calloc(count, sizeof *fields);
+    corale_field few[FEW_FIELDS] = {0};
+    corale_field *fields = count <= FEW_FIELDS ? few : calloc(count, sizeof *fields);
     corale_status status = fields ? CORALE_OK : FAIL(CORALE_ERR_RESOURCE, "out of memory");
     for (size_t i = 0; status == CORALE_OK && i < count; i++) {
         fields[i] = (corale_field){element, (size_t)lengths[one_length ? 0 : i],
@@ -49,10 +47,11 @@ static corale_status make_list(const struct recipe *recipe, ptrdiff_t extent, co
             status = rebuild(recipe->types[i], NULL, &fields[i].type);
     }
     if (status == CORALE_OK)
-        status = make(fields, count, extent, NULL, type);
+        status = make(fields, count, extent, storage, type);
     for (size_t i = 1; fields && i < recipe->type_count; i++)
         type_release(fields[i].type);
-    free(fields);
+    if (fields != few)
+        free(fields);
     return status;
 }
 
@@ -111,7 +110,7 @@ static corale_status make_array(const struct recipe *recipe, const corale_type *
 }
 
 static corale_status follow(const struct recipe *recipe, ptrdiff_t extent, const corale_type *element,
-                            corale_type *storage, const corale_type **type)
+                            struct type_storage *storage, const corale_type **type)
 {
     const ptrdiff_t *numbers = recipe->numbers;
     corale_field field = {element, 1, 0, 1, 0};
@@ -132,7 +131,7 @@ static corale_status follow(const struct recipe *recipe, ptrdiff_t extent, const
     case MPI_COMBINER_INDEXED_BLOCK:
     case MPI_COMBINER_HINDEXED_BLOCK:
     case MPI_COMBINER_STRUCT:
-        return make_list(recipe, extent, element, type);
+        return make_list(recipe, extent, element, storage, type);
     case MPI_COMBINER_SUBARRAY:
     case MPI_COMBINER_DARRAY:
         return make_array(recipe, element, type);
@@ -142,7 +141,7 @@ static corale_status follow(const struct recipe *recipe, ptrdiff_t extent, const
     return make(&field, 1, extent, storage, type);
 }
 
-static corale_status rebuild(MPI_Datatype handle, corale_type *storage, const corale_type **type)
+static corale_status rebuild(MPI_Datatype handle, struct type_storage *storage, const corale_type **type)
 {
     if ((*type = named_find(handle)->type))
         return CORALE_OK;
@@ -237,7 +236,7 @@ static void remember(MPI_Datatype handle, const corale_type *type)
     pthread_mutex_unlock(&lock);
 }
 
-/* Keeping a type costs more than building a plain vector many times over, and some programs make a vector for
+/* Keeping a type costs more than building a simple one many times over, and some programs make one for
  * each call. So only one use in so many of a handle keeps it. The count is a hint: races do no harm. */
 static bool is_worth_keeping(MPI_Datatype handle)
 {
@@ -249,19 +248,19 @@ static bool is_worth_keeping(MPI_Datatype handle)
     return count % USES == 0;
 }
 
-corale_status derived_translate(MPI_Datatype handle, describe_hidden_type *hidden, corale_type *storage,
+corale_status derived_translate(MPI_Datatype handle, describe_hidden_type *hidden, struct type_storage *storage,
                                 const corale_type **type)
 {
-    corale_type *described = NULL;
-    corale_status status = hidden ? hidden(handle, storage, &described) : CORALE_OK;
-    if ((*type = described) || status != CORALE_OK)
+    *type = NULL;
+    corale_status status = hidden ? hidden(handle, storage, type) : CORALE_OK;
+    if (*type || status != CORALE_OK)
         return status;
     if ((*type = recall(handle))) {
         type_retain(*type);
         return CORALE_OK;
     }
     status = rebuild(handle, is_worth_keeping(handle) ? NULL : storage, type);
-    if (status == CORALE_OK && *type != storage)
+    if (status == CORALE_OK && (*type)->users)
         remember(handle, *type);
     return status;
 }

@@ -5,7 +5,7 @@
 
 #include <mpi.h>
 
-enum { RECIPE_SMALL = 8 };
+enum { RECIPE_SMALL = 9 /* a struct of four fields */ };
 
 struct recipe {
     int combiner;

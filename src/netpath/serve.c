@@ -4,7 +4,7 @@
 enum { WORTH_A_TEAM = 256 * KIB };
 
 bool operands_take_derived(struct operands *operands, const struct comm *comm, MPI_Datatype handle,
-                           corale_type *storage, const corale_type **type)
+                           struct type_storage *storage, const corale_type **type)
 {
     if (handle == MPI_DATATYPE_NULL || !handle)
         return false;

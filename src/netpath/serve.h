@@ -19,7 +19,7 @@ struct operands {
     const corale_type *latest_type;
     size_t held_count;
     const corale_type **held; /* room for operands_room() */
-    corale_type storage[2];
+    struct type_storage storage[2];
 };
 
 INLINE size_t operands_room(corale_collective collective, const struct comm *comm)
@@ -34,7 +34,7 @@ INLINE void operands_release(struct operands *operands)
 }
 
 bool operands_take_derived(struct operands *operands, const struct comm *comm, MPI_Datatype handle,
-                           corale_type *storage, const corale_type **type);
+                           struct type_storage *storage, const corale_type **type);
 /* Those of an alltoallw's side. */
 bool operands_take_types(struct operands *operands, const struct comm *comm, const MPI_Datatype *types,
                          struct side *side);
@@ -53,7 +53,7 @@ INLINE bool take_side(struct operands *operands, const struct comm *comm, struct
     const corale_collective collective = call->collective;
     const bool plain = call->plain;
     struct side *side = sends ? &call->send : &call->recv;
-    corale_type *storage = &operands->storage[sends];
+    struct type_storage *storage = &operands->storage[sends];
     side->base = given->base;
     side->count = (size_t)given->count;
     const struct named *named = named_find(given->type);

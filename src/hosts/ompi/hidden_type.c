@@ -11,15 +11,23 @@ size_t hidden_type_packed_size(MPI_Datatype handle)
     return packed ? layout->size : 0;
 }
 
-/* Some programs make such a type for every call. */
-static bool describe_one_run(const opal_datatype_t *layout, corale_type *storage)
+/* One run of bytes, or evenly spaced ones. Some programs make such a type for every call. */
+static const corale_type *describe_simple(const opal_datatype_t *layout, struct type_storage *storage)
 {
-    return storage && layout->size && (layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&
-           type_init_run(storage, layout->size, layout->true_lb, layout->ub - layout->lb);
+    corale_field field = {&basic_types[CORALE_BASIC_UINT8], layout->size, layout->true_lb, 1, 0};
+    if (!storage || !layout->size)
+        return NULL;
+    if (!(layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS)) {
+        if (layout->desc.used != 1) /* a loop takes three entries */
+            return NULL;
+        const ddt_elem_desc_t *runs = &layout->desc.desc->elem;
+        field = (corale_field){field.type, layout->size / runs->count, runs->disp, runs->count, runs->extent};
+    }
+    return type_init(storage, &field, 1, layout->ub - layout->lb);
 }
 
 /* Open MPI's own components make datatypes without recording the constructor's arguments. */
-static corale_status list_runs(MPI_Datatype handle, corale_type **type)
+static corale_status list_runs(MPI_Datatype handle, const corale_type **type)
 {
     enum { BATCH = 64 };
     opal_convertor_t convertor;
@@ -43,17 +51,17 @@ static corale_status list_runs(MPI_Datatype handle, corale_type **type)
             fields[count++] = (corale_field){CORALE_BYTE, runs[i].iov_len, (ptrdiff_t)runs[i].iov_base, 1, 0};
     }
     OBJ_DESTRUCT(&convertor);
+    corale_type *made = NULL;
     if (status == CORALE_OK)
-        status = corale_type_create(fields, count, handle->super.ub - handle->super.lb, type);
+        status = corale_type_create(fields, count, handle->super.ub - handle->super.lb, &made);
+    *type = made;
     free(fields);
     return status;
 }
 
-corale_status hidden_type_describe(MPI_Datatype handle, corale_type *storage, corale_type **type)
+corale_status hidden_type_describe(MPI_Datatype handle, struct type_storage *storage, const corale_type **type)
 {
-    if (describe_one_run(&handle->super, storage)) {
-        *type = storage;
+    if ((*type = describe_simple(&handle->super, storage)))
         return CORALE_OK;
-    }
     return handle->args || ompi_datatype_is_predefined(handle) ? CORALE_OK : list_runs(handle, type);
 }

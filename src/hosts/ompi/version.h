@@ -10,6 +10,7 @@
 #include <ompi/mca/hook/base/base.h>
 #include <ompi/op/op.h>
 #include <ompi/request/request.h>
+#include <opal/datatype/opal_datatype_internal.h>
 #include <opal/runtime/opal_progress.h>
 
 #if OMPI_MAJOR_VERSION == 4

@@ -112,9 +112,63 @@ static void transfer_in_flight(void)
     free(message);
 }
 
+struct pivot {
+    double value;
+    short owner;
+};
+
+static void keep_larger(void *from, void *into, int *count, MPI_Datatype *type)
+{
+    (void)count, (void)type;
+    if (((struct pivot *)from)->value > ((struct pivot *)into)->value)
+        memcpy(into, from, sizeof(double) + sizeof(short));
+}
+
+/* On rank 0, an allreduce of a pivot, or else a bcast of a few columns. As in ScaLAPACK, each call has a new type. */
+static double time_a_fresh_type(MPI_Comm comm, bool reduces)
+{
+    enum { ROUNDS = 2001, BATCH = 8 };
+    static double times[ROUNDS];
+    double matrix[64] = {0};
+    MPI_Op op = MPI_OP_NULL;
+    MPI_Op_create(keep_larger, 1, &op);
+    for (int call = 0; call < ROUNDS * BATCH; call++) {
+        MPI_Datatype type = MPI_DATATYPE_NULL;
+        struct pivot pivots[2] = {{call}};
+        if (reduces)
+            MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, offsetof(struct pivot, owner)},
+                                   (MPI_Datatype[]){MPI_DOUBLE, MPI_SHORT}, &type);
+        else
+            MPI_Type_vector(4, 3, 16, MPI_DOUBLE, &type);
+        MPI_Type_commit(&type);
+        if (!reduces) /* or the root would wait for room */
+            MPI_Barrier(comm);
+        double start = now();
+        if (reduces)
+            MPI_Allreduce(pivots, pivots + 1, 1, type, op, comm);
+        else
+            MPI_Bcast(matrix, 1, type, 0, comm);
+        times[call / BATCH] = (call % BATCH ? times[call / BATCH] : 0) + now() - start;
+        MPI_Type_free(&type);
+    }
+    MPI_Op_free(&op);
+    return 1e9 * median(times, ROUNDS) / BATCH;
+}
+
+static void fresh_types(void)
+{
+    print("fresh_vector_bcast_root_ns", time_a_fresh_type(MPI_COMM_WORLD, false));
+    print("fresh_struct_allreduce_ns", time_a_fresh_type(MPI_COMM_WORLD, true));
+    MPI_Comm alone = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank, 0, &alone);
+    print("fresh_struct_allreduce_alone_ns", time_a_fresh_type(alone, true));
+    MPI_Comm_free(&alone);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(live_communicators), SCENARIO(short_lives),
-                                                SCENARIO(late_rank), SCENARIO(transfer_in_flight)};
+                                                SCENARIO(late_rank), SCENARIO(transfer_in_flight),
+                                                SCENARIO(fresh_types)};
     return run_scenarios(argc, argv, scenarios, COUNT_OF(scenarios), MPI_THREAD_SINGLE);
 }
