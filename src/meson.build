@@ -20,6 +20,7 @@ engine_sources = files(
   'shmem/buffers.c',
   'shmem/copy.c',
   'shmem/error.c',
+  'shmem/offer.c',
   'shmem/peers.c',
   'shmem/placement.c',
   'shmem/pool.c',

@@ -80,8 +80,10 @@ static void check_cross_memory_attach(void)
     }
     if (child > 0)
         waitpid(child, &status, 0);
-    report(FINE, "cross-memory",
-           text("attach is %s; corale does not use it, but your MPI may", status == 0 ? "allowed" : "denied"), NULL);
+    report(
+        FINE, "cross-memory",
+        text("attach is %s", status == 0 ? "allowed" : "denied, so the root of a large scatter must copy every block"),
+        NULL);
 }
 
 static void check_binding(const struct route *route, const corale_machine *machine, const char *output)

@@ -4,6 +4,7 @@
 
 #include "core/choice.h"
 #include "core/reducer.h"
+#include "shmem/offer.h"
 
 struct lane;
 
@@ -53,6 +54,8 @@ struct progress {
     bool all_given, swapping, answer_due;
     size_t cursor;
     struct turn giving, taking;
+    struct offer offer; /* the latest that this rank has made or received */
+    size_t missing;     /* the bytes before those that have been fetched from the offer */
 };
 
 /* What an entry point that inlines a call promises. As a constant, it strips the verbs down: see brief.h. */

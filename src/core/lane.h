@@ -15,7 +15,8 @@ struct readers {
     int first;
     int count;
     int stride;
-    bool apart; /* no two of them read the same byte */
+    bool apart;     /* no two of them read the same byte */
+    bool may_leave; /* without receiving it */
 };
 
 enum { READERS_CHILDREN = -1, READERS_OF_SLICE = -2, NOBODY = -1 };

@@ -89,6 +89,9 @@ static const struct row table[] = {
     {{"huge_pages", "yes", "no|yes", "Put shared buffers of 2 MiB or more on huge pages, where the system "
       "offers them.", false},
      parse_choice, &current.huge_pages, 0, 0},
+    {{"cross_memory", "yes", "no|yes", "Let the receivers of a large scatter read this rank's send buffer through "
+      "the kernel, where the system allows it.", false},
+     parse_choice, &current.cross_memory, 0, 0},
     {{"first_call", "1", NULL, "The number of a team's first call. For tests of counter wrap.", true},
      parse_number, &current.first_call, 0, UINT32_MAX},
 };

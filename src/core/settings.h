@@ -30,6 +30,7 @@ struct settings {
     size_t control_placement;
     size_t data_placement;
     size_t huge_pages;
+    size_t cross_memory;
     size_t first_call;
     const char *algorithm; /* text settings are NULL when empty */
     const char *topology;

@@ -109,6 +109,7 @@ void team_fail(corale_team *team, corale_status status)
 {
     if (atomic_exchange(&team->failing, true))
         return;
+    team->seal = 0;
     snprintf(team->failure, sizeof team->failure, "%s", corale_error());
     struct mailbox *box = team->blocking->box;
     if (box) {

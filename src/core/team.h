@@ -54,7 +54,8 @@ struct corale_team {
         void (*call)(void *context); /* may be NULL; runs when the team's last user has gone */
         void *context;
     } farewell;
-    _Atomic int users; /* its owner, its requests and its persistent lanes */
+    _Atomic int users;     /* its owner, its requests and its persistent lanes */
+    _Atomic uint64_t seal; /* of this rank's offers; 0 once the team is broken, or if it makes none */
     _Atomic bool failing;
     char failure[ERROR_TEXT_BYTES];
 };

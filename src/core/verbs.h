@@ -8,6 +8,7 @@
  * Then nothing deadlocks, since a writer only ever waits for the release of an earlier step. */
 #pragma once
 
+#include "core/verbs/offer.h"
 #include "core/verbs/post.h"
 #include "core/verbs/receive.h"
 #include "core/verbs/segment.h"

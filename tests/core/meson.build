@@ -9,6 +9,7 @@ core_tests = {
   'kills': [],
   'memory': [],
   'mismatches': [],
+  'offers': ['process_vm_readv'],
   'packer': [],
   'random_calls': [],
   'requests': [],

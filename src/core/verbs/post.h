@@ -88,7 +88,8 @@ INLINE void rewind_ring(struct call *call)
 INLINE char *claim_for(struct call *call, uint64_t step, size_t bytes, struct readers readers)
 {
     struct lane *lane = call->lane;
-    if (bytes <= INLINE_BYTES || bytes > lane_parcel_bytes(lane) || readers.count != 1 || !lane->parcels.usable)
+    if (bytes <= INLINE_BYTES || bytes > lane_parcel_bytes(lane) || readers.count != 1 || readers.may_leave ||
+        !lane->parcels.usable)
         return claim(call, step, bytes);
     if (!claim_slot(call, step))
         return NULL;
