@@ -33,7 +33,8 @@ INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
 }
 
 /* Whether a buffer of such blocks, one for each rank, would only push itself out of the cache. A root has most of
- * the cache to itself. Streaming stores of less than a line are slow, and pay only far beyond that. */
+ * the cache to itself. Streaming stores of less than a line are slow, and pay only well beyond that: first in an
+ * alltoall, whose send buffer is as large, and last where a plain copy shares its reads with the staging. */
 INLINE bool outgrows_cache(const struct call *call, const struct block *block)
 {
     size_t total = block->bytes * (size_t)call->lane->size;
@@ -41,7 +42,8 @@ INLINE bool outgrows_cache(const struct call *call, const struct block *block)
         return false;
     struct cache cache = topology_cache();
     size_t room = is_one_of(call->collective, ROOTED) ? cache.whole / 4 : cache.share / 4 * 3;
-    return total / (copy_loops->stores_whole_lines ? 1 : 8) >= room;
+    size_t beyond = is_one_of(call->collective, ALLTOALLS) ? 2 : is_one_of(call->collective, GATHERS) ? 4 : 8;
+    return total >= room * (copy_loops->stores_whole_lines ? 1 : beyond);
 }
 
 INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,
