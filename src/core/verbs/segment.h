@@ -16,7 +16,8 @@ INLINE size_t even_piece(const struct lane *lane, size_t bytes, size_t pieces)
 INLINE size_t piece_size(const struct lane *lane, size_t bytes)
 {
     size_t overlapping = min_size(divide_up(bytes, (size_t)16 * KIB), PARCELS_EACH);
-    return even_piece(lane, bytes, max_size(overlapping, min_size(divide_up(bytes, lane_parcel_bytes(lane)), SLOTS)));
+    size_t in_parcels = min_size(divide_up(bytes, lane_parcel_bytes(lane)), (size_t)2 * SLOTS);
+    return even_piece(lane, bytes, max_size(overlapping, in_parcels));
 }
 
 /* Where everyone both sends and receives, there is no idle end for small pieces to start early. Pieces fit parcels. */
