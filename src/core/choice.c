@@ -140,15 +140,14 @@ struct choices *choices_create(int ranks, bool crowded)
 
 static size_t brief_below(corale_collective collective, size_t most, size_t ranks, size_t room)
 {
-    enum { ONE_PIECE = 8 * KIB }; /* no stream cuts this up, if it fits a parcel */
     if (is_one_of(collective, EVEN))
         return min_size(most, flat_most_bytes(collective, ranks, room)) + 1;
     if (collective == CORALE_REDUCE_SCATTER)
-        return min_size(min_size(most, ONE_PIECE), room / 2 / (ranks - 1)) + 1;
+        return min_size(min_size(most, SHORT_BLOCK), room / 2 / (ranks - 1)) + 1;
     /* An uneven call must ask for the ring. An alltoallv gives all before it takes, and needs a slot for each rank. */
     if (room == INLINE_BYTES || (collective == CORALE_ALLTOALLV && ranks > SLOTS))
         return 0;
-    return min_size(ONE_PIECE, room / 2) + 1;
+    return min_size(SHORT_BLOCK, room / 2) + 1;
 }
 
 void choices_brief_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES])

@@ -5,6 +5,9 @@
 
 struct call;
 
+/* No stream cuts up a block of this size, if it fits a parcel. */
+enum { SHORT_BLOCK = 16 * KIB };
+
 struct shape {
     corale_collective collective;
     size_t bytes;   /* see struct call */

@@ -54,14 +54,14 @@ INLINE void start_progress(struct call *call)
     call->at.step = call->at.offset = call->at.echoes = call->at.far = 0;
 }
 
-/* The next call's first post then goes into lines that this core already owns. Fetching
- * more of the ring would hold up the return. */
+/* The next call's first post, if short, then goes into lines that this core already owns. The ring's are stored to,
+ * since a core would drop so many prefetches; more stores than it can queue would hold up the return. */
 INLINE void warm_next_post(struct lane *lane)
 {
     post_own(post_at(lane->box, lane->base));
-    if (lane->warm_ring && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
-        own_lines(lane->ring->start + lane->next_buffer * lane->chunk, min_size(lane->chunk, (size_t)2 * KIB));
-        lane->warm_ring = false;
+    if (lane->to_warm && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
+        spend(lane_next_buffer(lane, lane->to_warm), min_size(lane->to_warm, (size_t)3 * KIB));
+        lane->to_warm = 0;
     }
 }
 

@@ -21,6 +21,10 @@ struct readers {
 
 enum { READERS_CHILDREN = -1, READERS_OF_SLICE = -2, NOBODY = -1 };
 
+/* Where in a page a payload starts, if its buffer has room. A short one then lies in two pages, and crosses faster. And
+ * users' long buffers start just after a page border, where a string move would fetch them: see copy.h. */
+enum { PAYLOAD_LEAD = 3 * KIB };
+
 /* A slot or ring buffer is held until its post's readers have released it. */
 struct hold {
     uint64_t sequence;
@@ -64,7 +68,7 @@ struct lane {
 
     struct pooled *ring;
     unsigned next_buffer;
-    bool warm_ring; /* the next buffer is worth fetching ahead */
+    size_t to_warm; /* how much of the next buffer is worth fetching ahead */
     struct hold buffers[SLOTS];
     struct parcels parcels;
 
@@ -133,6 +137,12 @@ INLINE uint64_t total_of(const struct call *call)
 INLINE size_t lane_parcel_bytes(const struct lane *lane)
 {
     return max_size(lane->chunk / 2, INLINE_BYTES);
+}
+
+INLINE char *lane_next_buffer(const struct lane *lane, size_t bytes)
+{
+    return lane->ring->start + lane->next_buffer * lane->chunk +
+           (PAYLOAD_LEAD + bytes <= lane->chunk ? PAYLOAD_LEAD : 0);
 }
 
 /* Of a byte in this process's arena. */

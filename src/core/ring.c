@@ -31,15 +31,13 @@ static void open_vote(struct lane *lane)
 /* They would not stay where a user has asked data to lie. */
 static void make_parcels(struct lane *lane)
 {
-    /* A short payload then lies in two pages, and crosses faster: see copy.h. */
-    enum { SMALL_PAGE = 4 * KIB, LEAD = 3 * KIB };
     const corale_team *team = lane->team;
     size_t each = lane_parcel_bytes(lane);
     size_t bytes = PARCELS_EACH * each + SMALL_PAGE;
     if (!team->spends || team->data_placement.required)
         return;
     struct pooled *own = lane->parcels.own = pool_take_ring(bytes - 1, bytes, team->memory, team->data_placement);
-    for (size_t at = LEAD; own && at < LEAD + PARCELS_EACH * each; at += each)
+    for (size_t at = PAYLOAD_LEAD; own && at < PAYLOAD_LEAD + PARCELS_EACH * each; at += each)
         parcels_accept(&lane->parcels, (struct parcel){lane_place_of(lane, own->start + at) | PLACE_PARCEL, 0});
     parcels_release(&lane->parcels);
 }

@@ -3,6 +3,7 @@
 #include "core/kernels.h"
 #include "core/topology.h"
 #include "core/tuning.h"
+#include "shmem/copy.h"
 #include "shmem/error.h"
 
 #include <corale_lab.h>
@@ -28,7 +29,7 @@ struct row {
 };
 
 static struct settings current;
-static parser parse_number, parse_seconds, parse_choice, parse_kernels, parse_placement, parse_algorithm,
+static parser parse_number, parse_seconds, parse_choice, parse_kernels, parse_strings, parse_placement, parse_algorithm,
     parse_topology, parse_tuning;
 
 /* clang-format off */
@@ -81,6 +82,9 @@ static const struct row table[] = {
      parse_choice, &current.crowded, 0, 0},
     {{"kernels", "auto", "auto|baseline|avx2|avx512", "Instruction set of the reduction kernels.", false},
      parse_kernels, &current.kernels, 0, 0},
+    {{"string_moves", "auto", "no|yes|auto", "Copy long ranges with the CPU's string move instruction instead of "
+      "vector loops. auto is yes on AMD's Zen 5 and later.", false},
+     parse_strings, &current.string_moves, 0, 0},
     {{"control_placement", "auto", PLACEMENTS, "NUMA node of control blocks. auto is the writer's, where the "
       "system allows it.", false},
      parse_placement, &current.control_placement, 0, 1023},
@@ -167,6 +171,14 @@ static corale_status parse_kernels(const struct row *row, const char *text)
     if (index >= 0 && !kernels_for((size_t)index))
         return FAIL(CORALE_ERR_SETTING, "this CPU lacks that instruction set");
     return parse_choice(row, text);
+}
+
+static corale_status parse_strings(const struct row *row, const char *text)
+{
+    corale_status status = parse_choice(row, text);
+    if (status == CORALE_OK)
+        copy_uses_strings = *row->value == ANSWER_AUTO ? cpu_likes_strings() : *row->value == ANSWER_YES;
+    return status;
 }
 
 static corale_status parse_placement(const struct row *row, const char *text)

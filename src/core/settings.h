@@ -27,6 +27,7 @@ struct settings {
     size_t leader_block;
     size_t crowded;
     size_t kernels;
+    size_t string_moves;
     size_t control_placement;
     size_t data_placement;
     size_t huge_pages;

@@ -3,6 +3,7 @@
 extern const struct copy_loops copy_loops_baseline, copy_loops_avx2, copy_loops_avx512;
 
 const struct copy_loops *copy_loops = &copy_loops_baseline;
+_Atomic bool copy_uses_strings;
 
 void copy_use(enum instruction_set set)
 {

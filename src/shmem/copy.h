@@ -2,18 +2,22 @@
  *
  * On AMD's CPUs, a core that reads another's modified line takes the line with it. If it leaves the line
  * clean, the writer's next store to it is several times slower than if it has modified it, and such stores
- * do not overlap. So the only reader of a range "spends" it: it stores to each line that it has read. */
+ * do not overlap. So the only reader of a range "spends" it: it stores to each line that it has read.
+ *
+ * A good string move instruction writes whole lines without fetching them first. That beats any loop on a long
+ * range, and nobody needs to spend lines that will be written so. */
 #pragma once
 
 #include "shmem/cpu.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 /* A core can await only a few lines in its first-level cache, and many more in its second. So lines that another
  * core has written are pulled into the second before their use, at most this many bytes at once. */
 enum { PULL_AHEAD = 4 * KIB };
 /* Lines cross faster from several pages at a time. So a longer range is read as streams, each pulled less far. */
-enum { STREAMS = 3 };
+enum { STREAMS = 3, SMALL_PAGE = 4 * KIB };
 /* For the files that are built for each instruction set. Older cores can await fewer lines, and stall on more. */
 #if defined(__AVX512F__)
 enum { STREAM_AHEAD = 8 * LINE, SHORT_AHEAD = PULL_AHEAD };
@@ -39,7 +43,33 @@ INLINE void own_lines(const void *start, size_t bytes)
         cpu_prefetch_for_write((const char *)start + line);
 }
 
-/* The C library's string moves lose to these once lines cross between cores. */
+extern _Atomic bool copy_uses_strings PRIVATE_API(copy_uses_strings);
+
+/* The shortest string moves: out of another core's lines, into them, and within this core's own. */
+enum { STRING_FROM_FAR = 3 * KIB, STRING_TO_FAR = 6 * KIB, STRING_NEAR = 14 * KIB };
+
+INLINE bool is_string_move(size_t bytes, size_t shortest)
+{
+    return bytes >= shortest && atomic_load_explicit(&copy_uses_strings, memory_order_relaxed);
+}
+
+/* A string move fetches its destination after all, if that lies less than a line after the source within a page. */
+INLINE bool string_would_fetch(const void *to, const void *from)
+{
+    return ((uintptr_t)to - (uintptr_t)from - 1) % SMALL_PAGE < LINE - 1;
+}
+
+/* Its stores come in any order, but all before a later one. Sanitizers do not see them. */
+INLINE void string_move(void *to, const void *from, size_t bytes)
+{
+#if defined(__x86_64__) && !defined(CORALE_SANITIZED)
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+#else
+    memcpy(to, from, bytes);
+#endif
+}
+
+/* The C library's copies lose to these once lines cross between cores. */
 struct copy_loops {
     /* These four need at least a line. */
     void (*plainly)(void *to, const void *from, size_t bytes);
@@ -90,6 +120,8 @@ INLINE void copy_from_afar(void *to, const void *from, size_t bytes, bool spends
         copy_bytes(to, from, bytes);
     else if (spends)
         copy_loops->spending(to, (void *)from, bytes);
+    else if (is_string_move(bytes, STRING_FROM_FAR))
+        string_move(to, from, bytes);
     else
         copy_loops->pulling(to, from, bytes, from);
 }

@@ -123,7 +123,9 @@ NOT_NULL static void pulling(void *to, const void *from, size_t bytes, const voi
 
 static void plainly(void *to, const void *from, size_t bytes)
 {
-    if (bytes < (size_t)128 * KIB)
+    if (is_string_move(bytes, STRING_NEAR))
+        string_move(to, from, bytes);
+    else if (bytes < (size_t)128 * KIB)
         copy(to, (char *)from, bytes, (struct extras){0});
     else /* it overflows the second-level cache */
         pulling(to, from, bytes, to);

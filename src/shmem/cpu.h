@@ -3,6 +3,10 @@
 
 #include "shmem/base.h"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 enum instruction_set { SET_BASELINE, SET_AVX2, SET_AVX512, INSTRUCTION_SETS };
 
 #if defined(__x86_64__)
@@ -29,6 +33,21 @@ INLINE bool cpu_likes_spending(void)
 {
 #if defined(__x86_64__)
     return __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+}
+
+/* Whether string moves pay: see copy.h. They do from Zen 5 on. */
+INLINE bool cpu_likes_strings(void)
+{
+#if defined(__x86_64__)
+    enum { ZEN_5 = 0x1a, EXTENDED = 0xf };
+    unsigned signature = 0;
+    unsigned unused = 0;
+    __builtin_cpu_init();
+    __get_cpuid(1, &signature, &unused, &unused, &unused);
+    return __builtin_cpu_is("amd") && EXTENDED + (signature >> 20 & 0xff) >= ZEN_5;
 #else
     return false;
 #endif

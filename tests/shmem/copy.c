@@ -48,7 +48,7 @@ static void check_copy(enum copier copier, size_t bytes, uint64_t *random)
 
 static void check_all_copiers(void)
 {
-    static const size_t borders[] = {PULL_AHEAD, (size_t)3 * PULL_AHEAD, LONG_COPY};
+    static const size_t borders[] = {PULL_AHEAD, (size_t)3 * PULL_AHEAD, STRING_NEAR, LONG_COPY};
     uint64_t random = 1;
     for (enum copier copier = PLAIN; copier < COPIERS; copier++) {
         bool needs_a_line = copier == TWICE || copier == FROM_FAR || copier == TO_FAR || copier == SPENDING;
@@ -66,6 +66,8 @@ TEST(copies_of_any_length_and_alignment_are_exact)
         copy_use(set);
         check_all_copiers();
     }
+    copy_uses_strings = true;
+    check_all_copiers();
 }
 
 SUITE(cmocka_unit_test(copies_of_any_length_and_alignment_are_exact))

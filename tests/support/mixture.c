@@ -96,6 +96,7 @@ void mixture_set(uint64_t *random, char *text, size_t room)
                     {"fan_out", radices, COUNT_OF(radices)},
                     {"ring", rings, COUNT_OF(rings)},
                     {"crowded", answers, COUNT_OF(answers)},
+                    {"string_moves", answers + 1, 2},
                     {"topology", machines, COUNT_OF(machines)},
                     {"first_call", first_calls, COUNT_OF(first_calls)},
                     {"algorithm", &(const char *){any_algorithm(random)}, 1}};

@@ -44,8 +44,8 @@ INLINE bool bundle_give(struct call *call)
         size_t start = at->offset;
         for (int rank = 0; rank < lane->size; start += share_bytes(call, rank++))
             if (rank != lane->rank)
-                block_read(&call->in, start, bundle_piece_bytes(call, rank),
-                           payload + place_in_bundle(call, lane->rank, rank));
+                stage(call, payload + place_in_bundle(call, lane->rank, rank), &call->in, start,
+                      bundle_piece_bytes(call, rank));
     }
     publish(call, at->step, readers);
     return true;

@@ -21,7 +21,8 @@ INLINE bool collect_take(struct call *call)
     for (int i = at->received; i < lane->size; at->received = ++i) {
         int rank = lane->rank + i < lane->size ? lane->rank + i : lane->rank + i - lane->size;
         struct block block = side_block(call, &call->recv, rank);
-        if (i + 1 < lane->size)
+        /* Asked for before the root's own copy, a long post's first line would leave its writer too early. */
+        if (i + 1 < lane->size && (i > 0 || block.bytes <= INLINE_BYTES || is_one_of(call->collective, ALLGATHERS)))
             expect(call, rank + 1 < lane->size ? rank + 1 : 0, at->step, block.bytes);
         if (i == 0 && is_one_of(call->collective, ALLGATHERS))
             warm_next_slot(call);

@@ -79,11 +79,11 @@ INLINE bool flat_give(struct call *call, corale_collective collective)
         struct block from = send_has_blocks(collective) ? flat_whole(call, &call->send) : call->in;
         size_t before = flat_block_bytes(call, collective) * (size_t)call->lane->rank;
         if (before)
-            block_read(&from, 0, before, payload);
+            stage(call, payload, &from, 0, before);
         if (before < bytes)
-            block_read(&from, before + flat_block_bytes(call, collective), bytes - before, payload + before);
+            stage(call, payload + before, &from, before + flat_block_bytes(call, collective), bytes - before);
     } else {
-        block_read(collective == CORALE_BCAST ? &call->out : &call->in, call->at.offset, bytes, payload);
+        stage(call, payload, collective == CORALE_BCAST ? &call->out : &call->in, call->at.offset, bytes);
     }
     if (!is_one_of(collective, ROOTED | SCANS))
         flat_expect(call, collective, bytes);

@@ -77,8 +77,8 @@ static bool offer(struct call *call, uint64_t step, struct range slice, struct r
         char *payload = claim(call, step, slice.end - slice.start);
         if (!payload)
             return false;
-        copy_bytes(payload, data + slice.start, below - slice.start);
-        copy_bytes(payload + (above - slice.start), data + above, slice.end - above);
+        stage_bytes(call, payload, data + slice.start, below - slice.start);
+        stage_bytes(call, payload + (above - slice.start), data + above, slice.end - above);
     }
     publish(call, step, readers);
     return true;

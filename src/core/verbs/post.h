@@ -69,9 +69,9 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
     }
     if (!await_hold(call, &lane->buffers[lane->next_buffer]))
         return NULL;
-    lane->warm_ring = true;
-    char *buffer = lane->ring->start + lane->next_buffer * lane->chunk;
-    call->at.place = lane_place_of(lane, buffer);
+    lane->to_warm = bytes < STRING_TO_FAR ? bytes : 0;
+    char *buffer = lane_next_buffer(lane, bytes);
+    call->at.place = lane_place_of(lane, buffer) | (lane->team->spends ? PLACE_SPENDABLE : 0);
     return buffer;
 }
 
@@ -110,7 +110,7 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
     post->signature = signature_of(call);
     post->bytes = total;
     bool in_ring = call->at.place != PLACE_INLINE && !(call->at.place & (PLACE_LENT | PLACE_PARCEL));
-    post->place = call->at.place | (in_ring && readers.apart && lane->team->spends ? PLACE_SPENDABLE : 0);
+    post->place = readers.apart ? call->at.place : call->at.place & ~(uint64_t)PLACE_SPENDABLE;
     post_publish(lane->box, post, sequence);
 
     lane->slots[slot_of(sequence)] = (struct hold){sequence, readers};
@@ -157,17 +157,39 @@ INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
 /* Lines that several ranks read cannot be spent. Where that matters, streaming stores avoid the slow ones. */
 INLINE bool fills_past_cache(const struct call *call, size_t bytes, struct readers readers)
 {
-    return bytes >= (size_t)8 * KIB && !readers.apart && call->lane->team->spends;
+    return bytes >= (size_t)8 * KIB && !readers.apart && call->lane->team->spends &&
+           !is_string_move(bytes, STRING_TO_FAR);
 }
 
-INLINE void fill(const struct call *call, char *payload, const char *data, size_t bytes, struct readers readers)
+/* Copies into a claimed payload. */
+INLINE void stage_bytes(struct call *call, char *payload, const char *data, size_t bytes)
+{
+    if (!is_tiny(call) && is_string_move(bytes, STRING_TO_FAR) && !(call->at.place & PLACE_PARCEL) &&
+        !string_would_fetch(payload, data)) {
+        call->at.place &= ~(uint64_t)PLACE_SPENDABLE;
+        string_move(payload, data, bytes);
+    } else {
+        copy_bytes(payload, data, bytes);
+    }
+}
+
+INLINE void stage(struct call *call, char *payload, const struct block *from, size_t offset, size_t bytes)
+{
+    if (UNLIKELY(from->type))
+        block_read(from, offset, bytes, payload);
+    else
+        stage_bytes(call, payload, displace(from->base, (ptrdiff_t)offset), bytes);
+}
+
+/* Stages a whole payload. */
+INLINE void fill(struct call *call, char *payload, const char *data, size_t bytes, struct readers readers)
 {
     if (fills_past_cache(call, bytes, readers))
         copy_loops->past_cache(payload, data, bytes, false);
-    else if (bytes > PULL_AHEAD && call->lane->team->spends && !(call->at.place & PLACE_PARCEL))
+    else if (bytes > PULL_AHEAD && call->at.place & PLACE_SPENDABLE && !is_string_move(bytes, STRING_TO_FAR))
         copy_loops->pulling(payload, data, bytes, payload);
     else
-        copy_bytes(payload, data, bytes);
+        stage_bytes(call, payload, data, bytes);
 }
 
 /* Posts a range of one of the user's blocks. */

@@ -9,13 +9,14 @@ INLINE size_t even_piece(const struct lane *lane, size_t bytes, size_t pieces)
 {
     if (lane->team->crowded) /* the two ends take turns on the CPUs anyway */
         return lane->chunk;
-    return min_size(lane->chunk, round_up(pieces > 1 ? divide_up(bytes, pieces) : bytes + !bytes, LINE));
+    size_t most = lane->chunk < (size_t)16 * SMALL_PAGE ? lane->chunk : lane->chunk - SMALL_PAGE; /* for the lead */
+    return min_size(most, round_up(pieces > 1 ? divide_up(bytes, pieces) : bytes + !bytes, LINE));
 }
 
 /* The pieces of a stream: small enough that its two ends overlap, large enough to pay for their posts. */
 INLINE size_t piece_size(const struct lane *lane, size_t bytes)
 {
-    size_t overlapping = min_size(divide_up(bytes, (size_t)16 * KIB), PARCELS_EACH);
+    size_t overlapping = min_size(divide_up(bytes, SHORT_BLOCK), PARCELS_EACH);
     size_t in_parcels = min_size(divide_up(bytes, lane_parcel_bytes(lane)), (size_t)2 * SLOTS);
     return even_piece(lane, bytes, max_size(overlapping, in_parcels));
 }
