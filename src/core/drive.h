@@ -60,7 +60,8 @@ INLINE void warm_next_post(struct lane *lane)
 {
     post_own(post_at(lane->box, lane->base));
     if (lane->to_warm && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
-        spend(lane_next_buffer(lane, lane->to_warm), min_size(lane->to_warm, (size_t)3 * KIB));
+        size_t queueable = uses_strings() ? STRING_TO_FAR : (size_t)3 * KIB;
+        spend(lane_next_buffer(lane, lane->to_warm), min_size(lane->to_warm, queueable));
         lane->to_warm = 0;
     }
 }

@@ -30,6 +30,10 @@ enum { STRIP = 4 * LINE };
 /* Pulls the start of each stream, and what is left after them. Returns the elements in one: whole strips. */
 INLINE size_t start_streams(const char *far, size_t count, size_t element)
 {
+    if (is_read_in_order(count * element)) {
+        pull(far, KIB);
+        return 0;
+    }
     bool is_long = count * element > min_size(PULL_AHEAD, (size_t)3 * SHORT_AHEAD);
     size_t length = is_long ? count / STREAMS - count / STREAMS % (STRIP / element) : 0;
     for (size_t stream = 0; length && stream < STREAMS; stream++)

@@ -45,12 +45,23 @@ INLINE void own_lines(const void *start, size_t bytes)
 
 extern _Atomic bool copy_uses_strings PRIVATE_API(copy_uses_strings);
 
+INLINE bool uses_strings(void)
+{
+    return atomic_load_explicit(&copy_uses_strings, memory_order_relaxed);
+}
+
 /* The shortest string moves: out of another core's lines, into them, and within this core's own. */
 enum { STRING_FROM_FAR = 3 * KIB, STRING_TO_FAR = 6 * KIB, STRING_NEAR = 14 * KIB };
 
 INLINE bool is_string_move(size_t bytes, size_t shortest)
 {
-    return bytes >= shortest && atomic_load_explicit(&copy_uses_strings, memory_order_relaxed);
+    return bytes >= shortest && uses_strings();
+}
+
+/* A CPU with good string moves also reads ahead of a long loop better than prefetches can make it. */
+INLINE bool is_read_in_order(size_t bytes)
+{
+    return is_string_move(bytes, STRING_NEAR);
 }
 
 /* A string move fetches its destination after all, if that lies less than a line after the source within a page. */

@@ -75,10 +75,10 @@ INLINE void put_line(char *to, char *from, size_t at, struct line line, struct e
     spend(from + at, extras.spends);
 }
 
-/* Copies from `start` on, and returns how far it came: less than STREAMS lines short of `end`. */
+/* Copies from `start` on, and returns how far it came: to less than STREAMS lines short of `end`, or nowhere. */
 INLINE size_t copy_streams(char *to, char *from, size_t start, size_t end, struct extras extras)
 {
-    size_t length = (end - start) / LINE / STREAMS * LINE;
+    size_t length = is_read_in_order(end - start) ? 0 : (end - start) / LINE / STREAMS * LINE;
     for (size_t at = start; at < start + min_size(length, STREAM_AHEAD); at += LINE)
         FOR_EACH_STREAM pull(extras.far + stream * length + at, LINE);
     for (size_t at = start; at < start + length; at += LINE) {

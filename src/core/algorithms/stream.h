@@ -32,9 +32,20 @@ INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
     return turn.piece * steps_per_piece(lane) + (uint64_t)turn.round;
 }
 
+/* How many times its room in the cache a result must fill before streaming stores pay. Those of less than a line are
+ * slow: they pay first in an alltoall, whose send buffer is as large, and last where a plain copy shares its reads with
+ * the staging. String moves fetch no more than streaming stores do. */
+INLINE size_t overflow_to_stream(corale_collective collective)
+{
+    if (uses_strings())
+        return is_one_of(collective, ROOTED) ? 2 : 8;
+    if (copy_loops->stores_whole_lines)
+        return 1;
+    return is_one_of(collective, ALLTOALLS) ? 2 : is_one_of(collective, GATHERS) ? 4 : 8;
+}
+
 /* Whether a buffer of such blocks, one for each rank, would only push itself out of the cache. A root has most of
- * the cache to itself. Streaming stores of less than a line are slow, and pay only well beyond that: first in an
- * alltoall, whose send buffer is as large, and last where a plain copy shares its reads with the staging. */
+ * the cache to itself. */
 INLINE bool outgrows_cache(const struct call *call, const struct block *block)
 {
     size_t total = block->bytes * (size_t)call->lane->size;
@@ -42,8 +53,7 @@ INLINE bool outgrows_cache(const struct call *call, const struct block *block)
         return false;
     struct cache cache = topology_cache();
     size_t room = is_one_of(call->collective, ROOTED) ? cache.whole / 4 : cache.share / 4 * 3;
-    size_t beyond = is_one_of(call->collective, ALLTOALLS) ? 2 : is_one_of(call->collective, GATHERS) ? 4 : 8;
-    return total >= room * (copy_loops->stores_whole_lines ? 1 : beyond);
+    return total >= room * overflow_to_stream(call->collective);
 }
 
 INLINE bool stream_out(struct call *call, uint64_t step, const struct block *from, size_t number,
