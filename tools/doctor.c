@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -80,10 +81,11 @@ static void check_cross_memory_attach(void)
     }
     if (child > 0)
         waitpid(child, &status, 0);
-    report(
-        FINE, "cross-memory",
-        text("attach is %s", status == 0 ? "allowed" : "denied, so the root of a large scatter must copy every block"),
-        NULL);
+    const char *finding = status != 0 ? "denied, so the root of a large scatter must copy every block"
+                          : prctl(PR_GET_SECCOMP) > 0
+                              ? "allowed; under this seccomp filter, only CORALE_CROSS_MEMORY=yes uses it"
+                              : "allowed";
+    report(FINE, "cross-memory", text("attach is %s", finding), NULL);
 }
 
 static void check_binding(const struct route *route, const corale_machine *machine, const char *output)

@@ -68,6 +68,7 @@ enum pace {
 
 enum phase { PHASE_OPENING, PHASE_RUNNING, PHASE_LENDING };
 
+/* brief.c copies the fields before `lane` one by one. */
 struct call {
     corale_collective collective;
     int root; /* 0 where there is none; -1 in the bcast that announces it */
@@ -89,7 +90,7 @@ struct call {
     enum pace pace;
     bool inner; /* it runs inside another call of the lane, and posts under that call's signature */
     bool lends; /* peers may read the user's shared buffers directly */
-    bool lent;
+    bool lent;  /* or offered: the call lasts until its posts are released */
     struct progress at;
     corale_type widened;
 };

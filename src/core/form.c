@@ -94,7 +94,7 @@ static corale_status open_lanes(struct draft *draft)
     latest_reader_node = reader_node;
     team->arena = draft->arena->base;
     team->arena_span = draft->arena->address.span;
-    if (settings->cross_memory) /* no other team of any process has this one */
+    if (settings_allow_cross_memory()) /* no other team of any process has this one */
         team->seal = own->arena.nonce + own->lanes[0].lease;
     team->control_placement = settings_placement(settings->control_placement, reader_node);
     team->data_placement = settings_placement(settings->data_placement, reader_node);

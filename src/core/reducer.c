@@ -6,6 +6,9 @@
 /* All sources pass over one batch while it is in the first-level cache. */
 enum { BATCH_BYTES = 4 * KIB };
 
+/* A CPU that reads ahead well needs long runs to do so. Others are helped by pulling, a little at a time. */
+enum { PULLED_BATCH = KIB, LONG_USER_BATCH = 64 * KIB };
+
 static void pull_sources(const char *const *sources, uint64_t far, size_t start, size_t bytes)
 {
     for (; far; far &= far - 1)
@@ -56,7 +59,7 @@ static void fold_halves(const struct reducer *reducer, char *to, const char *con
 static bool fold_user_directly(const struct reducer *reducer, char *to, const char *const *sources, int count,
                                size_t bytes)
 {
-    if (!reducer->type->dense || reducer->type->low != 0 || bytes > BATCH_BYTES)
+    if (!reducer->type->dense || reducer->type->low != 0 || bytes > (uses_strings() ? LONG_USER_BATCH : BATCH_BYTES))
         return false;
     for (int i = 0; i < count - 1; i++)
         if (sources[i] == to)
@@ -123,12 +126,14 @@ bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *con
         return true;
     }
     bool builtin = reducer->combine && !basic_is_half(reducer->type->basic);
-    size_t batch = max_size(reducer_elements(reducer, KIB), 1) * reducer->element;
+    bool pulls = !uses_strings();
+    size_t batch = pulls ? PULLED_BATCH : reducer->combine ? BATCH_BYTES : LONG_USER_BATCH;
+    batch = max_size(reducer_elements(reducer, batch), 1) * reducer->element;
     const char *parts[count];
-    pull_sources(sources, far, 0, min_size(batch, bytes));
+    pull_sources(sources, far, 0, min_size(PULLED_BATCH, bytes));
     for (size_t at = 0; at < bytes; at += batch) {
         size_t length = min_size(batch, bytes - at);
-        size_t ahead = min_size(batch, bytes - at - length);
+        size_t ahead = pulls ? min_size(batch, bytes - at - length) : 0;
         for (int i = 0; i < count; i++)
             parts[i] = sources[i] + at;
         if (builtin) {

@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #define GIB ((size_t)1024 * MIB)
 #define PLACEMENTS "auto|writer|reader|interleave|first-touch|node:N"
@@ -93,8 +94,9 @@ static const struct row table[] = {
     {{"huge_pages", "yes", "no|yes", "Put shared buffers of 2 MiB or more on huge pages, where the system "
       "offers them.", false},
      parse_choice, &current.huge_pages, 0, 0},
-    {{"cross_memory", "yes", "no|yes", "Let the receivers of a large scatter read this rank's send buffer through "
-      "the kernel, where the system allows it.", false},
+    {{"cross_memory", "auto", "no|yes|auto", "Let the receivers of a large scatter read the root's send buffer "
+      "through the kernel, where the system allows it. Both ends must. auto is no under a seccomp filter, which might "
+      "kill the reader.", false},
      parse_choice, &current.cross_memory, 0, 0},
     {{"first_call", "1", NULL, "The number of a team's first call. For tests of counter wrap.", true},
      parse_number, &current.first_call, 0, UINT32_MAX},
@@ -306,6 +308,12 @@ const struct settings *settings_get(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_environment);
     return &current;
+}
+
+bool settings_allow_cross_memory(void)
+{
+    size_t answer = settings_get()->cross_memory;
+    return answer == ANSWER_AUTO ? prctl(PR_GET_SECCOMP) <= 0 : answer == ANSWER_YES;
 }
 
 struct placement settings_placement(size_t policy, int reader_node)

@@ -51,5 +51,8 @@ const char *settings_agreed_name(int digest);
 /* Reads "64", "64k", "4 MiB" and the like. */
 bool settings_parse_size(const char *text, size_t *size);
 
+/* For the calling thread, as things stand now. */
+bool settings_allow_cross_memory(void);
+
 /* `reader_node` is the NUMA node of the rank that will read the memory most. */
 struct placement settings_placement(size_t policy, int reader_node);

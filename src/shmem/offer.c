@@ -15,7 +15,7 @@ bool offer_read(const struct offer *offer, char *to, size_t offset, size_t bytes
 {
     static _Atomic bool denied; /* Yama would log every attempt */
     uint64_t seal = 0;
-    if (!offer->data || denied)
+    if (denied)
         return false;
     struct iovec here[] = {{to + offset, bytes}, {&seal, sizeof seal}};
     struct iovec there[] = {{(char *)offer->data + offset, bytes}, {(void *)offer->seal, sizeof seal}};

@@ -15,6 +15,6 @@ struct offer {
 /* Nothing is offered if the seal is 0. */
 struct offer offer_make(const void *data, const _Atomic uint64_t *seal);
 
-/* Copies a range of the offered bytes to the same range of `to`. False if the system refuses, or the offer has lapsed:
- * that range of `to` is then undefined. */
+/* Copies a range of the bytes, which must have been offered, to the same range of `to`. False if the system refuses, or
+ * the offer has lapsed: that range of `to` is then undefined. */
 bool offer_read(const struct offer *offer, char *to, size_t offset, size_t bytes);

@@ -4,9 +4,13 @@
 #include "support/trial.h"
 
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -48,12 +52,15 @@ static void require_block(int rank)
         REQUIRE(recv[at] == byte_at((size_t)rank * BLOCK + at));
 }
 
+static const char *wish = "yes"; /* the tests may run under a filter that allows it */
+
 /* Its non-blocking lane has a ring, so that a root can start a scatter alone. */
 static corale_team *ready_team(struct member *self)
 {
     corale_request *request = NULL;
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     REQUIRE_OK(corale_set("crowded", "no"));
+    REQUIRE_OK(corale_set("cross_memory", wish));
     corale_team *team = member_team(self);
     REQUIRE_OK(corale_start(team, &(corale_call){CORALE_BCAST, .recv = {recv, CORALE_BYTE, MIB}}, &request));
     REQUIRE_OK(corale_wait(request));
@@ -144,10 +151,8 @@ TEST(what_cannot_be_read_comes_through_the_ring_and_a_denial_is_final)
     assert_true(job_run(RANKS, be_refused, NULL));
 }
 
-JOB_TEST(a_root_with_cross_memory_off_is_not_read, RANKS)
+static void scatter_without_reading(struct member *self, corale_team *team)
 {
-    REQUIRE_OK(corale_set("cross_memory", self->rank == ROOT ? "no" : "yes"));
-    corale_team *team = ready_team(self);
     corale_request *request = start_at_root_first(self, team);
     member_meet(self);
     REQUIRE_OK(corale_wait(request));
@@ -155,6 +160,33 @@ JOB_TEST(a_root_with_cross_memory_off_is_not_read, RANKS)
     REQUIRE(reads == 0);
     corale_request_free(request);
     corale_team_free(team);
+}
+
+JOB_TEST(a_root_with_cross_memory_off_is_not_read, RANKS)
+{
+    wish = self->rank == ROOT ? "no" : "yes";
+    scatter_without_reading(self, ready_team(self));
+}
+
+JOB_TEST(receivers_with_cross_memory_off_do_not_read, RANKS)
+{
+    wish = self->rank == ROOT ? "yes" : "no";
+    scatter_without_reading(self, ready_team(self));
+}
+
+JOB_TEST(by_default_a_filter_that_kills_readers_meets_none, RANKS)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    wish = self->rank == ROOT ? "yes" : "";
+    corale_team *team = ready_team(self);
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(rules), rules}) == 0);
+    scatter_without_reading(self, team);
 }
 
 JOB_TEST(a_root_that_has_given_up_and_reused_its_buffer_gives_an_error, RANKS)
@@ -199,5 +231,7 @@ TEST(a_root_that_dies_after_its_offers_is_named)
 SUITE(cmocka_unit_test(receivers_finish_while_the_root_does_nothing),
       cmocka_unit_test(what_cannot_be_read_comes_through_the_ring_and_a_denial_is_final),
       cmocka_unit_test(a_root_with_cross_memory_off_is_not_read),
+      cmocka_unit_test(receivers_with_cross_memory_off_do_not_read),
+      cmocka_unit_test(by_default_a_filter_that_kills_readers_meets_none),
       cmocka_unit_test(a_root_that_has_given_up_and_reused_its_buffer_gives_an_error),
       cmocka_unit_test(a_root_that_dies_after_its_offers_is_named))

@@ -20,6 +20,8 @@ static void run_seed(struct member *self)
     trials_label(label);
     doing("rank %d of %d; %s", self->rank, self->size, label);
     REQUIRE_OK(corale_set("timeout", "60"));
+    if (one_in(&random, 3)) /* ranks need not agree on it */
+        REQUIRE_OK(corale_set("string_moves", self->rank % 2 ? "yes" : "no"));
     struct seat seat = mixture_seat(seed, self->rank);
     self->claimed_seat = one_in(&random, 4) ? &seat : NULL;
 

@@ -34,7 +34,7 @@ static void exchange(corale_team *team, uint64_t heavy, size_t small, uint64_t s
 
 static void mix_paths(struct member *self)
 {
-    static const size_t smalls[] = {0, 8, 2000, 2000, 8000, 16000};
+    static const size_t smalls[] = {0, 8, 2000, 2000, 8000, 16384, 16385};
     REQUIRE_OK(corale_set("timeout", "20"));
     corale_team *team = member_team(self);
     uint64_t random = (uint64_t)self->size;

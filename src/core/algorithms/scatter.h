@@ -9,7 +9,7 @@
 #include "core/algorithms/keep.h"
 
 /* The kernel takes two or three times as long over a copy, so it pays only on CPUs that would be idle: the root keeps
- * one receiver busy. And the others' blocks must be enough to fill its ring several times. */
+ * one receiver busy. And the others' blocks, if as long as this one, must fill its ring several times. */
 INLINE bool is_offered(const struct call *call, const struct block *block)
 {
     enum { RINGS = 4 };

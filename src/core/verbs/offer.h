@@ -3,6 +3,7 @@
  * Reading an offer can fail at any time, so the writer must still send whatever its reader goes on waiting for. */
 #pragma once
 
+#include "core/settings.h"
 #include "core/verbs/post.h"
 #include "core/verbs/receive.h"
 
@@ -36,7 +37,7 @@ INLINE bool receive_offer(struct call *call, int rank, uint64_t step, const stru
 INLINE bool take_offered(struct call *call, const struct block *to, size_t offset, size_t bytes)
 {
     struct offer offer = call->at.offer; /* a copy, so that the call need not lie in memory */
-    if (to->type || !offer_read(&offer, to->base, offset, bytes)) {
+    if (!offer.data || to->type || !settings_allow_cross_memory() || !offer_read(&offer, to->base, offset, bytes)) {
         call->at.offer.data = NULL;
         return false;
     }

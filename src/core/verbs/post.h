@@ -128,11 +128,11 @@ INLINE void publish(struct call *call, uint64_t step, struct readers readers)
 }
 
 /* A reader cannot spend lent lines (see copy.h). While a vector fits its owner's cache, that costs a bcast or an
- * allreduce more than the staging copy does. */
+ * allreduce more than the staging copy does; and for longer where that is a string move. */
 INLINE bool staging_is_faster(const struct call *call)
 {
     size_t limit = call->collective == CORALE_BCAST ? 2 * MIB : call->collective == CORALE_ALLREDUCE ? MIB : 0;
-    return call->bytes < limit && call->lane->team->spends;
+    return call->bytes < (limit && uses_strings() ? (size_t)8 * MIB : limit) && call->lane->team->spends;
 }
 
 /* Lending saves a copy, but holds the call until the readers have released the post. */
@@ -154,23 +154,23 @@ INLINE bool claim_lent(struct call *call, uint64_t step, const char *data)
     return true;
 }
 
-/* Lines that several ranks read cannot be spent. Where that matters, streaming stores avoid the slow ones. */
-INLINE bool fills_past_cache(const struct call *call, size_t bytes, struct readers readers)
+/* ---- Filling a claimed payload ---- */
+
+/* The best way into a ring, where it is one. A parcel's lines are this core's already. */
+INLINE bool stage_as_string(struct call *call, char *payload, const char *data, size_t bytes)
 {
-    return bytes >= (size_t)8 * KIB && !readers.apart && call->lane->team->spends &&
-           !is_string_move(bytes, STRING_TO_FAR);
+    if (is_tiny(call) || !is_string_move(bytes, STRING_TO_FAR) || call->at.place & PLACE_PARCEL ||
+        string_would_fetch(payload, data))
+        return false;
+    call->at.place &= ~(uint64_t)PLACE_SPENDABLE;
+    string_move(payload, data, bytes);
+    return true;
 }
 
-/* Copies into a claimed payload. */
 INLINE void stage_bytes(struct call *call, char *payload, const char *data, size_t bytes)
 {
-    if (!is_tiny(call) && is_string_move(bytes, STRING_TO_FAR) && !(call->at.place & PLACE_PARCEL) &&
-        !string_would_fetch(payload, data)) {
-        call->at.place &= ~(uint64_t)PLACE_SPENDABLE;
-        string_move(payload, data, bytes);
-    } else {
+    if (!stage_as_string(call, payload, data, bytes))
         copy_bytes(payload, data, bytes);
-    }
 }
 
 INLINE void stage(struct call *call, char *payload, const struct block *from, size_t offset, size_t bytes)
@@ -181,16 +181,26 @@ INLINE void stage(struct call *call, char *payload, const struct block *from, si
         stage_bytes(call, payload, displace(from->base, (ptrdiff_t)offset), bytes);
 }
 
-/* Stages a whole payload. */
+/* Lines that several ranks read cannot be spent. Where that matters, streaming stores avoid the slow ones. */
+INLINE bool fills_past_cache(const struct call *call, size_t bytes, struct readers readers)
+{
+    return bytes >= (size_t)8 * KIB && !readers.apart && call->lane->team->spends;
+}
+
+/* Stages a whole payload, which this rank will not read again. */
 INLINE void fill(struct call *call, char *payload, const char *data, size_t bytes, struct readers readers)
 {
+    if (stage_as_string(call, payload, data, bytes))
+        return;
     if (fills_past_cache(call, bytes, readers))
         copy_loops->past_cache(payload, data, bytes, false);
-    else if (bytes > PULL_AHEAD && call->at.place & PLACE_SPENDABLE && !is_string_move(bytes, STRING_TO_FAR))
+    else if (bytes > PULL_AHEAD && call->at.place & PLACE_SPENDABLE)
         copy_loops->pulling(payload, data, bytes, payload);
     else
-        stage_bytes(call, payload, data, bytes);
+        copy_bytes(payload, data, bytes);
 }
+
+/* ---- Sending ---- */
 
 /* Posts a range of one of the user's blocks. */
 INLINE bool send_part(struct call *call, uint64_t step, const struct block *from, size_t offset, size_t bytes,
