@@ -1,5 +1,6 @@
 /* A preload that times a program's blocking collectives, whoever serves them. It also gives the time apart from
- * waiting for late ranks: a call on all ranks counts from the moment that the last of them entered it. */
+ * waiting for late ranks: a call on all ranks counts from the moment that the last of them entered it.
+ * Each call's time is less one reading of the clock. */
 #include "netpath/signatures.h"
 
 #include <dlfcn.h>
@@ -20,6 +21,21 @@ static double now(void)
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static double reading;
+
+__attribute__((constructor)) static void time_the_clock(void)
+{
+    enum { BATCHES = 20, READINGS = 100 };
+    reading = 1;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        double start = now();
+        for (int i = 1; i < READINGS; i++)
+            now();
+        double mean = (now() - start) / READINGS;
+        reading = mean < reading ? mean : reading;
+    }
 }
 
 static int size_of(MPI_Comm comm)
@@ -51,7 +67,7 @@ static void record(MPI_Comm comm, double entry, double exit)
         next = next ? next : NEXT(PMPI_##Name);                                                                        \
         double entry = now();                                                                                          \
         int code = next(UNPACK names comm);                                                                            \
-        record(comm, entry, now());                                                                                    \
+        record(comm, entry, now() - reading);                                                                          \
         return code;                                                                                                   \
     }                                                                                                                  \
     ALIAS(Name)
