@@ -53,23 +53,12 @@ INLINE bool flat_warms_surely(const struct call *call, corale_collective collect
     return flat_reads(call, collective) && call->bytes * (size_t)call->lane->size <= (size_t)8 * LINE;
 }
 
-/* Asks for the first post that this rank will read, as early as its writer can have filled it. */
-INLINE void flat_expect(const struct call *call, corale_collective collective, size_t bytes)
-{
-    int rank = call->lane->rank;
-    int writer = is_one_of(collective, FROM_ROOT) ? call->root : rank == 0;
-    expect(call, writer, call->at.step, bytes);
-}
-
 INLINE bool flat_give(struct call *call, corale_collective collective)
 {
     struct readers readers = flat_readers(call, collective);
     size_t bytes = flat_post_bytes(call, collective, call->at.length);
-    if (readers.count == 0) {
-        if (bytes <= INLINE_BYTES)
-            flat_expect(call, collective, bytes);
+    if (readers.count == 0)
         return true;
-    }
     if (is_stepped(call) && UNLIKELY(has_posted(call->lane, call->at.step))) /* in an eager attempt */
         return true;
     char *payload = claim_for(call, call->at.step, bytes, readers);
@@ -85,8 +74,6 @@ INLINE bool flat_give(struct call *call, corale_collective collective)
     } else {
         stage(call, payload, collective == CORALE_BCAST ? &call->out : &call->in, call->at.offset, bytes);
     }
-    if (!is_one_of(collective, ROOTED | SCANS))
-        flat_expect(call, collective, bytes);
     publish(call, call->at.step, readers);
     return true;
 }
