@@ -88,7 +88,7 @@ struct copy_loops {
     /* `far` is `from` or `to`: the one that another core wrote last. */
     void (*pulling)(void *to, const void *from, size_t bytes, const void *far);
     void (*spending)(void *to, void *from, size_t bytes);
-    /* to <- middle <- from, in one pass. `to` may be exactly `from`. */
+    /* to <- middle <- from. `to` may be exactly `from`. */
     void (*replacing)(char *to, char *middle, const char *from, size_t bytes);
     /* Writes to memory without filling the cache, where the CPU can. */
     void (*past_cache)(void *to, const void *from, size_t bytes, bool spends);

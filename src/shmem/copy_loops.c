@@ -143,6 +143,11 @@ NOT_NULL static void spending(void *to, void *from, size_t bytes)
 
 NOT_NULL static void replacing(char *to, char *middle, const char *from, size_t bytes)
 {
+    if (is_string_move(bytes, STRING_NEAR) && to != from) {
+        string_move(to, middle, bytes);
+        string_move(middle, from, bytes);
+        return;
+    }
     struct extras extras = {.far = middle, .refill = from};
     size_t at = copy_streams(to, middle, 0, bytes, extras);
     for (; at + LINE <= bytes; at += LINE)

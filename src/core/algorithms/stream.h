@@ -15,7 +15,7 @@ INLINE struct piece piece_of(const struct call *call, const struct block *block,
         return (struct piece){0, number ? 0 : block->bytes, false};
     /* A gather's root is not idle at first: it has its own block to copy. */
     size_t size = is_one_of(call->collective, SCATTERS)    ? piece_size(call->lane, block->bytes)
-                  : is_one_of(call->collective, ALLTOALLS) ? call->lane->chunk /* long blocks are mostly swapped */
+                  : is_one_of(call->collective, ALLTOALLS) ? swap_piece_size(call->lane, block->bytes)
                                                            : exchange_piece_size(call->lane, block->bytes);
     size_t offset = min_size(number * size, block->bytes);
     return (struct piece){offset, min_size(size, block->bytes - offset), block->bytes - offset > size};
@@ -38,7 +38,7 @@ INLINE uint64_t step_of(const struct lane *lane, struct turn turn)
 INLINE size_t overflow_to_stream(corale_collective collective)
 {
     if (uses_strings())
-        return is_one_of(collective, ROOTED) ? 2 : 8;
+        return is_one_of(collective, ALLGATHERS) ? 8 : 2;
     if (copy_loops->stores_whole_lines)
         return 1;
     return is_one_of(collective, ALLTOALLS) ? 2 : is_one_of(collective, GATHERS) ? 4 : 8;

@@ -1,7 +1,7 @@
 /* Two ranks hand each other pieces of one size, with half the usual traffic between their caches.
  *
- * Each posts only one half of its piece. The partner reads that, writes its own matching half over it in the
- * same pass, and releases the step; the poster then reads the answer from its own ring. A rank that lends
+ * Each posts only one half of its piece. The partner reads that, writes its own matching half over it,
+ * and releases the step; the poster then reads the answer from its own ring. A rank that lends
  * posts its whole piece instead, and its partner then adds the missing half to its own post. */
 #pragma once
 

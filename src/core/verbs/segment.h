@@ -27,6 +27,12 @@ INLINE size_t exchange_piece_size(const struct lane *lane, size_t bytes)
     return even_piece(lane, bytes, divide_up(bytes, lane_parcel_bytes(lane)));
 }
 
+/* Long blocks of an alltoall are mostly swapped, in the ring. */
+INLINE size_t swap_piece_size(const struct lane *lane, size_t bytes)
+{
+    return bytes <= lane->chunk ? lane->chunk : even_piece(lane, bytes, 1);
+}
+
 /* Cuts call->bytes into segments of whole elements, of about `size`. There is always a first one. */
 INLINE void first_segment(struct call *call, size_t size)
 {
