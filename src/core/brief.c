@@ -18,6 +18,7 @@ INLINE corale_status run_copy(corale_team *team, struct call *original, corale_c
     call.out = original->out;
     call.out_start = original->out_start;
     call.signature = original->signature;
+    call.at.length = 0; /* not read before it is set, but a sanitizing gcc cannot tell */
     original->algorithm = brief_algorithm(collective);
     return call_run_brief(&call, collective, team) ? CORALE_OK : team_failure(team);
 }
