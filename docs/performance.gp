@@ -8,7 +8,8 @@ set border 3
 set tics nomirror
 set xrange [-0.3:7.3]
 set logscale y 2
-set yrange [0.8:10]
+set ytics (1, 1.5, 2, 3, 4)
+set yrange [0.8:4]
 set xtics ("8 B" 0, "64 B" 1, "512 B" 2, "4 KiB" 3, "32 KiB" 4, "256 KiB" 5, "2 MiB" 6, "16 MiB" 7)
 set arrow from graph 0, first 1 to graph 1, first 1 nohead dashtype 2
 names = "bcast reduce allreduce gather scatter allgather alltoall reduce_scatter_block"
