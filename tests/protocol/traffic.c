@@ -140,7 +140,8 @@ static void on_atomic(int rank, void *line, size_t start, memory_order order, bo
     if (write) {
         on_access(rank, line, start, start, true);
     } else if (order != memory_order_relaxed) { /* a relaxed load is of the rank's own bell */
-        finish_poll(rank);
+        if (count.ranks[rank].polling != line)  /* a second look does not show that the first succeeded */
+            finish_poll(rank);
         count.ranks[rank].polling = line;
     }
 }
