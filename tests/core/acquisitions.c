@@ -2,19 +2,18 @@
  * them through the wrappers below. */
 #include "core/collectives.h"
 #include "core/lane.h"
+#include "support/confine.h"
 #include "support/suite.h"
 #include "support/trial.h"
 #include "support/usage.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -178,8 +177,7 @@ static void forbid_system_calls(void)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
-    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(rules), rules}) == 0);
+    confine_system_calls(rules, COUNT_OF(rules));
 }
 
 static void await_note(const struct member *self, int note, uint64_t turn)

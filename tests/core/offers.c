@@ -1,10 +1,10 @@
 /* Large scatters, whose receivers may fetch their blocks from the root's private memory. */
 #include "shmem/process.h"
+#include "support/confine.h"
 #include "support/suite.h"
 #include "support/trial.h"
 
 #include <errno.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stddef.h>
@@ -52,15 +52,14 @@ static void require_block(int rank)
         REQUIRE(recv[at] == byte_at((size_t)rank * BLOCK + at));
 }
 
-static const char *wish = "yes"; /* the tests may run under a filter that allows it */
-
-/* Its non-blocking lane has a ring, so that a root can start a scatter alone. */
-static corale_team *ready_team(struct member *self)
+/* Its non-blocking lane has a ring, so that a root can start a scatter alone. To read, a test must ask with "yes":
+ * it may itself run under a filter. */
+static corale_team *ready_team(struct member *self, const char *cross_memory)
 {
     corale_request *request = NULL;
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     REQUIRE_OK(corale_set("crowded", "no"));
-    REQUIRE_OK(corale_set("cross_memory", wish));
+    REQUIRE_OK(corale_set("cross_memory", cross_memory));
     corale_team *team = member_team(self);
     REQUIRE_OK(corale_start(team, &(corale_call){CORALE_BCAST, .recv = {recv, CORALE_BYTE, MIB}}, &request));
     REQUIRE_OK(corale_wait(request));
@@ -104,7 +103,7 @@ static void skip_unless_allowed(void)
 
 static void finish_before_the_root(struct member *self)
 {
-    corale_team *team = ready_team(self);
+    corale_team *team = ready_team(self, "yes");
     corale_request *request = start_at_root_first(self, team);
     if (self->rank == ROOT)
         member_meet(self);
@@ -129,7 +128,7 @@ TEST(receivers_finish_while_the_root_does_nothing)
 /* Rank 0 is denied, rank 2 meets memory that cannot be read, and rank 3 is cut short. */
 static void be_refused(struct member *self)
 {
-    corale_team *team = ready_team(self);
+    corale_team *team = ready_team(self, "yes");
     good_reads = self->rank;
     refusal = self->rank == 0 ? EPERM : self->rank == 2 ? EFAULT : 0;
     for (int round = 0; round < 2; round++) {
@@ -164,14 +163,12 @@ static void scatter_without_reading(struct member *self, corale_team *team)
 
 JOB_TEST(a_root_with_cross_memory_off_is_not_read, RANKS)
 {
-    wish = self->rank == ROOT ? "no" : "yes";
-    scatter_without_reading(self, ready_team(self));
+    scatter_without_reading(self, ready_team(self, self->rank == ROOT ? "no" : "yes"));
 }
 
 JOB_TEST(receivers_with_cross_memory_off_do_not_read, RANKS)
 {
-    wish = self->rank == ROOT ? "yes" : "no";
-    scatter_without_reading(self, ready_team(self));
+    scatter_without_reading(self, ready_team(self, self->rank == ROOT ? "yes" : "no"));
 }
 
 JOB_TEST(by_default_a_filter_that_kills_readers_meets_none, RANKS)
@@ -182,17 +179,15 @@ JOB_TEST(by_default_a_filter_that_kills_readers_meets_none, RANKS)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
-    wish = self->rank == ROOT ? "yes" : "";
-    corale_team *team = ready_team(self);
-    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(rules), rules}) == 0);
+    corale_team *team = ready_team(self, self->rank == ROOT ? "yes" : "");
+    confine_system_calls(rules, COUNT_OF(rules));
     scatter_without_reading(self, team);
 }
 
 JOB_TEST(a_root_that_has_given_up_and_reused_its_buffer_gives_an_error, RANKS)
 {
     REQUIRE_OK(corale_set("timeout", self->rank == ROOT ? "2" : "0"));
-    corale_team *team = ready_team(self);
+    corale_team *team = ready_team(self, "yes");
     corale_request *request = NULL;
     if (self->rank != ROOT)
         member_meet(self);
@@ -208,7 +203,7 @@ JOB_TEST(a_root_that_has_given_up_and_reused_its_buffer_gives_an_error, RANKS)
 
 static void outlive_the_root(struct member *self)
 {
-    corale_team *team = ready_team(self);
+    corale_team *team = ready_team(self, "yes");
     corale_request *request = NULL;
     if (self->rank == ROOT) {
         self->notes[0] = (uint64_t)getpid();

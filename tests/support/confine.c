@@ -3,10 +3,12 @@
 #include "support/suite.h"
 
 #include <fcntl.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,4 +56,10 @@ void confine_mount(const char *directory, const char *options)
 {
     confine(0);
     REQUIRE(mount("tmpfs", directory, "tmpfs", 0, options) == 0);
+}
+
+void confine_system_calls(struct sock_filter *rules, unsigned short count)
+{
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){count, rules}) == 0);
 }

@@ -1,6 +1,7 @@
-/* Private mounts for a test process and its children. The machine's own stay as they are. */
+/* Private mounts and system call filters for a test process and its children. The machine stays as it is. */
 #pragma once
 
+#include <linux/filter.h>
 #include <stdbool.h>
 
 /* Skips the running cmocka test if this user may not make namespaces. */
@@ -10,5 +11,7 @@ void skip_unless_confinable(void);
 void confine(int flags);
 /* Covers a directory with an empty tmpfs. */
 void confine_mount(const char *directory, const char *options);
+/* Installs a seccomp filter, for good. */
+void confine_system_calls(struct sock_filter *rules, unsigned short count);
 
 bool write_text(const char *path, const char *text);
