@@ -1,4 +1,4 @@
-/* Plain loops, left to the vectoriser. The build names the table with KERNELS and forbids fused
+/* Plain loops, mostly left to the vectoriser. The build names the table with KERNELS and forbids fused
  * multiply-adds, which would make the instruction sets differ. */
 #include "core/kernels.h"
 
@@ -42,18 +42,21 @@ INLINE size_t start_streams(const char *far, size_t count, size_t element)
     return length;
 }
 
-/* The last argument is an expression of the two operands a and b. */
-#define KERNEL(name, type, ...)                                                                                        \
-    INLINE void name##_at(void *to, void *echo, const void *left, const void *right, size_t i)                         \
+/* One element, `at` bytes in. The last argument is an expression of the two operands a and b. */
+#define STEP(name, type, ...)                                                                                          \
+    INLINE void name(char *to, char *echo, const char *left, const char *right, size_t at)                             \
     {                                                                                                                  \
         typedef type LOOSE element;                                                                                    \
-        type a = ((const element *)left)[i];                                                                           \
-        type b = ((const element *)right)[i];                                                                          \
+        type a = *(const element *)(left + at);                                                                        \
+        type b = *(const element *)(right + at);                                                                       \
         type result = (type)__VA_ARGS__;                                                                               \
-        memcpy((element *)to + i, &result, sizeof result);                                                             \
+        memcpy(to + at, &result, sizeof result);                                                                       \
         if (echo)                                                                                                      \
-            memcpy((element *)echo + i, &result, sizeof result);                                                       \
-    }                                                                                                                  \
+            memcpy(echo + at, &result, sizeof result);                                                                 \
+    }
+
+/* A kernel from its steps. The wide one does `lanes` elements at once. */
+#define LOOPS(name, type, step, wide_step, lanes)                                                                      \
     static __attribute__((noinline)) void name##_long(void *to, void *echo, const void *left, const void *right,       \
                                                       size_t count, const char *far)                                   \
     {                                                                                                                  \
@@ -64,17 +67,24 @@ INLINE size_t start_streams(const char *far, size_t count, size_t element)
             {                                                                                                          \
                 if ((length - done) * sizeof(type) > STREAM_AHEAD)                                                     \
                     pull(far + first * sizeof(type) + STREAM_AHEAD, STRIP);                                            \
-                INDEPENDENT for (size_t i = 0; i < strip; i++) name##_at(to, echo, left, right, first + i);            \
+                INDEPENDENT for (size_t i = 0; i < strip; i += (lanes))                                                \
+                    wide_step(to, echo, left, right, (first + i) * sizeof(type));                                      \
             }                                                                                                          \
-        INDEPENDENT for (size_t i = STREAMS * length; i < count; i++) name##_at(to, echo, left, right, i);             \
+        size_t whole = count - count % (lanes);                                                                        \
+        INDEPENDENT for (size_t i = STREAMS * length; i < whole; i += (lanes))                                         \
+            wide_step(to, echo, left, right, i * sizeof(type));                                                        \
+        INDEPENDENT for (size_t i = 0; i < count % (lanes); i++)                                                       \
+            step(to, echo, left, right, (whole + i) * sizeof(type));                                                   \
     }                                                                                                                  \
     static void name(void *to, void *echo, const void *left, const void *right, size_t count, const char *far)         \
     {                                                                                                                  \
         if (count == 1) /* the commonest by far */                                                                     \
-            name##_at(to, echo, left, right, 0);                                                                       \
+            step(to, echo, left, right, 0);                                                                            \
         else                                                                                                           \
             name##_long(to, echo, left, right, count, far);                                                            \
     }
+
+#define KERNEL(name, type, ...) STEP(name##_at, type, __VA_ARGS__) LOOPS(name, type, name##_at, name##_at, 1)
 
 /* ---- Integers. Signed ones borrow the unsigned kernels, which wrap, for all but the comparisons. ---- */
 
@@ -99,7 +109,30 @@ INLINE size_t start_streams(const char *far, size_t count, size_t element)
 
 /* ---- Floating point ---- */
 
-#define REAL_KERNELS(type) KERNEL(sum_##type, type, (a + b)) KERNEL(prod_##type, type, (a * b)) ORDER_KERNELS(type)
+/* Of two NaNs a CPU returns the first, and a compiler orders the operands of + and * as it likes. So the left one is
+ * made to stand for both. */
+#define PLUS(a, b) ((a) + (__builtin_isnan(a) ? (a) : (b)))
+#define TIMES(a, b) ((a) * (__builtin_isnan(a) ? (a) : (b)))
+
+#define REAL_KERNELS(type)                                                                                             \
+    KERNEL(sum_##type, type, PLUS(a, b)) KERNEL(prod_##type, type, TIMES(a, b)) ORDER_KERNELS(type)
+
+/* That choice costs a tenth where an operand comes from afar. Naming the instruction fixes the order for nothing. */
+#if defined(__AVX2__)
+#define NAMED_KERNEL(name, type, instruction, operation)                                                               \
+    typedef type name##_vector __attribute__((vector_size(VECTOR_BYTES)));                                             \
+    STEP(name##_at, type, operation(a, b))                                                                             \
+    STEP(name##_wide, name##_vector, ({                                                                                \
+             __asm__(instruction " %2, %1, %0" : "=v"(a) : "v"(a), "vm"(b));                                           \
+             a;                                                                                                        \
+         }))                                                                                                           \
+    LOOPS(name, type, name##_at, name##_wide, VECTOR_BYTES / sizeof(type))
+#define COMMON_REAL_KERNELS(type, suffix)                                                                              \
+    NAMED_KERNEL(sum_##type, type, "vadd" suffix, PLUS)                                                                \
+    NAMED_KERNEL(prod_##type, type, "vmul" suffix, TIMES) ORDER_KERNELS(type)
+#else
+#define COMMON_REAL_KERNELS(type, suffix) REAL_KERNELS(type)
+#endif
 
 /* GCC 12 fuses the two halves of a complex product even under -ffp-contract=off. */
 #if __has_builtin(__builtin_assoc_barrier)
@@ -117,7 +150,8 @@ INLINE size_t start_streams(const char *far, size_t count, size_t element)
     {                                                                                                                  \
         sum_##real(to, echo, left, right, 2 * count, far);                                                             \
     }                                                                                                                  \
-    KERNEL(prod_##type, type, {UNFUSED(a.re * b.re) - a.im * b.im, a.re * b.im + a.im * b.re})
+    KERNEL(prod_##type, type,                                                                                          \
+           {UNFUSED(TIMES(a.re, b.re)) - TIMES(a.im, b.im), PLUS(TIMES(a.re, b.im), TIMES(a.im, b.re))})
 
 INLINE float float_of_bits(uint32_t bits)
 {
@@ -181,8 +215,8 @@ typedef float LOOSE loose_float;
     }
 
 #define HALF_KERNELS(half)                                                                                             \
-    KERNEL(sum_##half, uint16_t, to_##half(from_##half(a) + from_##half(b)))                                           \
-    KERNEL(prod_##half, uint16_t, to_##half(from_##half(a) * from_##half(b)))                                          \
+    KERNEL(sum_##half, uint16_t, to_##half(PLUS(from_##half(a), from_##half(b))))                                      \
+    KERNEL(prod_##half, uint16_t, to_##half(TIMES(from_##half(a), from_##half(b))))                                    \
     KERNEL(min_##half, uint16_t, pick(from_##half(b) < from_##half(a), b, a))                                          \
     KERNEL(max_##half, uint16_t, pick(from_##half(b) > from_##half(a), b, a))                                          \
     CONVERSION(widen_##half, loose_float, loose_half, from_##half)                                                     \
@@ -211,8 +245,8 @@ BIT_KERNELS(uint32_t) ORDER_KERNELS(uint32_t) ORDER_KERNELS(int32_t)
 BIT_KERNELS(uint64_t) ORDER_KERNELS(uint64_t) ORDER_KERNELS(int64_t)
 BIT_KERNELS(uint128_t) ORDER_KERNELS(int128_t)
 HALF_KERNELS(fp16) HALF_KERNELS(bf16)
-REAL_KERNELS(float) COMPLEX_KERNELS(float_complex, float)
-REAL_KERNELS(double) COMPLEX_KERNELS(double_complex, double)
+COMMON_REAL_KERNELS(float, "ps") COMPLEX_KERNELS(float_complex, float)
+COMMON_REAL_KERNELS(double, "pd") COMPLEX_KERNELS(double_complex, double)
 REAL_KERNELS(extended) COMPLEX_KERNELS(extended_complex, extended)
 REAL_KERNELS(quad) COMPLEX_KERNELS(quad_complex, quad)
 PAIR_KERNELS(int16_int, int16_t, int32_t)

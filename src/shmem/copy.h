@@ -20,9 +20,11 @@ enum { PULL_AHEAD = 4 * KIB };
 enum { STREAMS = 3, SMALL_PAGE = 4 * KIB };
 /* For the files that are built for each instruction set. Older cores can await fewer lines, and stall on more. */
 #if defined(__AVX512F__)
-enum { STREAM_AHEAD = 8 * LINE, SHORT_AHEAD = PULL_AHEAD };
+enum { VECTOR_BYTES = 64, STREAM_AHEAD = 8 * LINE, SHORT_AHEAD = PULL_AHEAD };
+#elif defined(__AVX2__)
+enum { VECTOR_BYTES = 32, STREAM_AHEAD = 4 * LINE, SHORT_AHEAD = 16 * LINE };
 #else
-enum { STREAM_AHEAD = 4 * LINE, SHORT_AHEAD = 16 * LINE };
+enum { VECTOR_BYTES = 16, STREAM_AHEAD = 4 * LINE, SHORT_AHEAD = 16 * LINE };
 #endif
 
 INLINE void pull(const void *range, size_t bytes)

@@ -6,14 +6,13 @@
 #endif
 
 /* A vector wider than the registers would be moved through the stack. */
+typedef long long vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+
 #if defined(__AVX512F__)
-typedef long long vector __attribute__((vector_size(64), aligned(1), may_alias));
 #define STREAMING_STORE _mm512_stream_si512
 #elif defined(__AVX2__)
-typedef long long vector __attribute__((vector_size(32), aligned(1), may_alias));
 #define STREAMING_STORE _mm256_stream_si256
 #else
-typedef long long vector __attribute__((vector_size(16), aligned(1), may_alias));
 #define STREAMING_STORE _mm_stream_si128
 #endif
 

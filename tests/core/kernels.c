@@ -240,6 +240,50 @@ TEST(instruction_sets_round_complex_products_alike)
         }
 }
 
+/* A quiet NaN of either sign, whose payload is `mark`, in the bits that every format keeps. */
+static void store_nan(struct field field, char *at, bool negative, unsigned mark)
+{
+    static const int top_bits[] = {
+        [FP16] = 15, [BF16] = 15, [FLOAT] = 31, [DOUBLE] = 63, [EXTENDED] = 79, [QUAD] = 127};
+    static const int ones[] = {[FP16] = 6, [BF16] = 9, [FLOAT] = 9, [DOUBLE] = 12, [EXTENDED] = 17, [QUAD] = 16};
+    enum format format = field.format == EXTENDED && __LDBL_MANT_DIG__ == 113 ? QUAD : field.format;
+    int below_ones = top_bits[format] - ones[format];
+    bits nan = ((bits)1 << top_bits[format]) - ((bits)1 << below_ones);
+    nan |= (bits)negative << top_bits[format] | (bits)(format == FP16 ? 0 : mark) << (below_ones - 2);
+    memcpy(at, &nan, field.bytes);
+}
+
+static void check_nans(const struct kernels *kernels, corale_basic basic, corale_op_code op)
+{
+    const struct model *model = &models[basic];
+    struct field field = model->first;
+    size_t significant = field.format == EXTENDED && __LDBL_MANT_DIG__ == 64 ? 10 : field.bytes;
+    size_t width = field.bytes + model->second.bytes;
+    size_t count = (size_t)SHORT * WIDEST / width - 1;
+    for (unsigned manner = 0; manner < 8; manner++) {
+        char left[ROOM], right[ROOM], got[ROOM], echo[ROOM];
+        for (size_t at = 0; at < count * width; at += field.bytes) {
+            store_nan(field, left + at, manner & 1, 1);
+            store_nan(field, right + at, !(manner & 1), 2);
+        }
+        kernels->combine[basic][op](got, manner & 2 ? echo : NULL, left, right, count, manner & 4 ? right : NULL);
+        for (size_t at = 0; at < count * width; at += field.bytes)
+            if (memcmp(got + at, left, significant) != 0)
+                fail_msg("%s %s of %s: byte %zu", kernels->name, corale_op_name(op), corale_basic_name(basic), at);
+    }
+}
+
+/* Otherwise the ranks of an allreduce, whose loops may differ, could end with different bits. */
+TEST(of_two_nans_a_sum_or_product_keeps_the_left_one)
+{
+    for (size_t set = 1; set < SETS; set++)
+        for (corale_basic basic = 0; kernels_for(set) && basic < CORALE_BASICS; basic++)
+            if (!is_integer(&models[basic]) && !models[basic].is_pair) {
+                check_nans(kernels_for(set), basic, CORALE_OP_SUM);
+                check_nans(kernels_for(set), basic, CORALE_OP_PROD);
+            }
+}
+
 static void check_conversions(const struct half_kernels *convert, enum format format)
 {
     enum { HALVES = 1 << 16 };
@@ -278,4 +322,5 @@ TEST(every_16_bit_float_widens_exactly_and_narrows_to_the_nearest_even)
 
 SUITE(cmocka_unit_test(every_kernel_agrees_with_scalar_arithmetic),
       cmocka_unit_test(instruction_sets_round_complex_products_alike),
+      cmocka_unit_test(of_two_nans_a_sum_or_product_keeps_the_left_one),
       cmocka_unit_test(every_16_bit_float_widens_exactly_and_narrows_to_the_nearest_even))
