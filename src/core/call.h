@@ -93,7 +93,7 @@ struct call {
     enum pace pace;
     bool inner; /* it runs inside another call of the lane, and posts under that call's signature */
     bool lends; /* peers may read the user's shared buffers directly */
-    bool lent;  /* or offered: the call lasts until its posts are released */
+    bool lent;  /* or offered, or borrowed a ring: the call lasts until its posts are released */
     struct progress at;
     corale_type widened;
 };

@@ -31,7 +31,18 @@ INLINE bool open_call(struct call *call)
         call->algorithm = UNLIKELY(call->root == NOBODY) ? &algorithm_announce : choose(team->choices, &shape);
     }
     start_progress(call);
+    call->lent = lane->borrows && !call->inner;
     lane_moved(lane); /* or its first wait could count from one in an earlier call */
+    return true;
+}
+
+static bool end_lending(const struct call *call)
+{
+    struct lane *lane = call->lane;
+    if (!lane_is_drained(lane))
+        return false;
+    if (lane->borrows && !call->inner)
+        ring_give_back(lane);
     return true;
 }
 
@@ -50,7 +61,7 @@ INLINE bool advance(struct call *call)
         }
         call->phase = PHASE_LENDING;
     }
-    return LIKELY(!call->lent) || lane_is_drained(lane);
+    return LIKELY(!call->lent) || end_lending(call);
 }
 
 bool call_advance(struct call *call)

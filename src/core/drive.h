@@ -10,6 +10,7 @@ INLINE void call_begin(struct lane *lane, struct call *call, bool inner)
     call->phase = PHASE_OPENING;
     call->inner = inner;
     call->pace = PACE_STEPPED;
+    call->at.resume = 0;
 }
 
 /* Does what it can without waiting. True once the call is over. If not, see lane_is_broken. */

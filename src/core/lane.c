@@ -201,7 +201,7 @@ static void destroy(struct lane *lane)
     if (lane->control)
         pool_give_control(lane->control);
     pool_give_ring(lane->ring);
-    pool_give_ring(lane->vote.ring);
+    pool_give_ring(lane->other.ring);
     pool_give_ring(lane->parcels.own);
     free(lane);
 }
@@ -242,7 +242,7 @@ void lane_close(struct lane *lane)
     if (!lane)
         return;
     free(lane->scratch);
-    free(lane->vote.scratch);
+    free(lane->other.scratch);
     free(lane->spare);
     free(lane->parcels.stack);
     if (!lane->box) {

@@ -47,6 +47,23 @@ struct kin {
 
 enum { KIN_UP, KIN_DOWN, KIN_READERS, KINS };
 
+/* A ring and what goes with it. */
+struct equipment {
+    struct pooled *ring;
+    char *scratch;
+    size_t chunk;
+};
+
+/* On a lane's ring: see ring.h. It finds the least of each number. */
+struct vote {
+    struct ballot {
+        int64_t chunk;
+        int64_t minus_load; /* of the longest uneven call since the last regular vote */
+    } own, least;
+    size_t uneven_load; /* as that vote found it */
+    uint64_t due;       /* the sequence from which the next may be held */
+};
+
 struct lane {
     corale_team *team;
     struct mailbox *box; /* NULL in a team of one, and in one that spans nodes */
@@ -84,13 +101,9 @@ struct lane {
         uint64_t since, due;
     } watch;
 
-    struct {
-        bool open;
-        uint64_t due; /* the sequence from which the next may be held */
-        uint64_t offered, agreed;
-        struct pooled *ring;
-        char *scratch;
-    } vote;
+    struct vote vote;
+    struct equipment other; /* what it offers during a vote, and its own during a loan */
+    bool borrows;
     struct call aside; /* an inner call */
     char *spare;       /* heap memory of the current call */
 

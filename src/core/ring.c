@@ -2,30 +2,76 @@
 
 #include "core/drive.h"
 #include "core/measure.h"
+#include "core/verbs.h"
 
 #include <stdlib.h>
 
 enum { CALLS_BETWEEN_VOTES = 32 };
 
-static void open_vote(struct lane *lane)
+/* A loan costs a vote, and a wait for the readers. It pays where the lane's own posts are this short, and a call would
+ * need this many. */
+enum { SHORT_POST = 16 * KIB, MANY_POSTS = 4 };
+
+static bool is_long(const struct lane *lane, size_t load)
 {
-    const corale_team *team = lane->team;
-    lanes_reap();
-    struct pooled *ring =
-        pool_take_ring(lane->chunk * SLOTS, lane->full_chunk * SLOTS, team->memory, team->data_placement);
-    lane->vote.ring = ring;
-    lane->vote.scratch = ring ? aligned_alloc(LINE, ring->bytes / SLOTS) : NULL;
+    return lane->chunk <= SHORT_POST && load >= MANY_POSTS * lane->chunk;
+}
+
+/* Some rank knows each block of an uneven call. This is the sum of those that this rank answers for. */
+static size_t uneven_load(const struct call *call)
+{
+    const struct lane *lane = call->lane;
+    const struct side *side = is_one_of(call->collective, SCATTERS) ? &call->send : &call->recv;
+    size_t load = 0;
+    if (!is_one_of(call->collective, ROOTED) || lane->rank == call->root)
+        for (int rank = 0; rank < lane->size; rank++)
+            load += side_block(call, side, rank).bytes;
+    return load;
+}
+
+/* `ring` may be NULL. */
+static void open_vote(struct lane *lane, struct pooled *ring)
+{
+    lane->other = (struct equipment){ring, ring ? aligned_alloc(LINE, ring->bytes / SLOTS) : NULL};
     if (!lane->parcels.stack)
         lane->parcels.stack = malloc((size_t)lane->size * PARCELS_EACH * sizeof *lane->parcels.stack);
-    lane->vote.offered = lane->vote.scratch && lane->parcels.stack ? ring->bytes / SLOTS : 0;
-    lane->vote.open = true;
+    lane->vote.own.chunk = lane->other.scratch && lane->parcels.stack ? (int64_t)(ring->bytes / SLOTS) : 0;
 
     struct call *vote = &lane->aside;
-    call_on_bytes(vote, CORALE_ALLREDUCE, &lane->vote.offered, &lane->vote.agreed, 1, 0);
-    vote->recv.type = CORALE_UINT64;
+    call_on_bytes(vote, CORALE_ALLREDUCE, &lane->vote.own, &lane->vote.least, sizeof(struct ballot) / sizeof(int64_t),
+                  0);
+    vote->recv.type = CORALE_INT64;
     vote->reducer.op = CORALE_MIN;
-    call_measure(vote, team);
+    call_measure(vote, lane->team);
     call_begin(lane, vote, true);
+}
+
+/* Nobody may still read the lane's ring. */
+static void change_rings(struct lane *lane)
+{
+    struct equipment next = lane->other;
+    lane->other = (struct equipment){lane->ring, lane->scratch, lane->chunk};
+    lane->ring = next.ring;
+    lane->scratch = next.scratch;
+    lane->chunk = next.chunk;
+    lane->next_buffer = 0;
+    lane->to_warm = 0;
+}
+
+static void drop_other(struct lane *lane)
+{
+    pool_give_ring(lane->other.ring);
+    free(lane->other.scratch);
+    lane->other = (struct equipment){0};
+}
+
+/* True if the lane now has the offered ring. Everyone has entered the vote, so nobody still reads the old one. */
+static bool close_vote(struct lane *lane)
+{
+    bool carried = lane->vote.least.chunk > 0;
+    lane->other.chunk = (size_t)lane->vote.least.chunk;
+    (carried ? change_rings : drop_other)(lane);
+    return carried;
 }
 
 /* They would not stay where a user has asked data to lie. */
@@ -36,7 +82,8 @@ static void make_parcels(struct lane *lane)
     size_t bytes = PARCELS_EACH * each + SMALL_PAGE;
     if (!team->spends || team->data_placement.required)
         return;
-    struct pooled *own = lane->parcels.own = pool_take_ring(bytes - 1, bytes, team->memory, team->data_placement);
+    struct pooled *own = lane->parcels.own =
+        pool_take_ring(bytes - 1, bytes, ALLOWANCE_FAIR, team->memory, team->data_placement);
     for (size_t at = PAYLOAD_LEAD; own && at < PAYLOAD_LEAD + PARCELS_EACH * each; at += each)
         parcels_accept(&lane->parcels, (struct parcel){lane_place_of(lane, own->start + at) | PLACE_PARCEL, 0});
     parcels_release(&lane->parcels);
@@ -50,34 +97,51 @@ static void equip_fully(struct lane *lane)
         choices_brief_below(lane->team->choices, lane->size, lane->chunk, lane->team->brief_below);
 }
 
-/* Everyone has entered the vote, so nobody still reads the old ring. */
-static void close_vote(struct lane *lane)
+static struct pooled *larger_ring(const struct lane *lane, enum allowance allowance)
 {
-    bool adopted = lane->vote.agreed > 0;
-    pool_give_ring(adopted ? lane->ring : lane->vote.ring);
-    free(adopted ? lane->scratch : lane->vote.scratch);
-    if (adopted) {
-        lane->ring = lane->vote.ring;
-        lane->scratch = lane->vote.scratch;
-        lane->chunk = lane->vote.agreed;
-        if (lane->chunk >= lane->full_chunk)
-            equip_fully(lane);
-    }
-    lane->vote.ring = NULL;
-    lane->vote.scratch = NULL;
-    lane->vote.open = false;
-    lane->vote.due = lane->base + CALLS_BETWEEN_VOTES * SEQUENCE_CALL;
+    const corale_team *team = lane->team;
+    return pool_take_ring(lane->chunk * SLOTS, lane->full_chunk * SLOTS, allowance, team->memory, team->data_placement);
 }
 
-bool ring_vote(struct lane *lane)
+static void close_regular_vote(struct lane *lane)
 {
-    if (!lane->vote.open) {
-        if (lane->vote.due - lane->base - 1 < CALLS_BETWEEN_VOTES * SEQUENCE_CALL)
-            return true;
-        open_vote(lane);
+    if (close_vote(lane))
+        drop_other(lane);
+    if (lane->chunk >= lane->full_chunk)
+        equip_fully(lane);
+    lane->vote.due = lane->base + CALLS_BETWEEN_VOTES * SEQUENCE_CALL;
+    lane->vote.uneven_load = (size_t)-lane->vote.least.minus_load;
+    lane->vote.own.minus_load = 0;
+}
+
+/* The ranks cannot agree on the length of an uneven call without asking. They go by the longest between the last two
+ * regular votes. */
+bool ring_seek(struct call *call)
+{
+    struct lane *lane = call->lane;
+    struct vote *vote = &lane->vote;
+    bool uneven = is_one_of(call->collective, UNEVEN);
+    BEGIN(call);
+    if (uneven)
+        vote->own.minus_load = -(int64_t)max_size((size_t)-vote->own.minus_load, uneven_load(call));
+    if (vote->due - lane->base - 1 >= CALLS_BETWEEN_VOTES * SEQUENCE_CALL) {
+        lanes_reap();
+        open_vote(lane, larger_ring(lane, ALLOWANCE_FAIR));
+        AWAIT(call, call_advance(&lane->aside));
+        close_regular_vote(lane);
     }
-    if (!call_advance(&lane->aside))
-        return false;
-    close_vote(lane);
-    return true;
+    if (lane->chunk < lane->full_chunk && is_long(lane, uneven ? vote->uneven_load : ring_load(call))) {
+        open_vote(lane, larger_ring(lane, ALLOWANCE_LOAN));
+        AWAIT(call, call_advance(&lane->aside));
+        lane->borrows = close_vote(lane);
+    }
+    AWAIT(call, true); /* the call may still have to wait before it opens, and then comes back here */
+    END(call);
+}
+
+void ring_give_back(struct lane *lane)
+{
+    change_rings(lane);
+    drop_other(lane);
+    lane->borrows = false;
 }

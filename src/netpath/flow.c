@@ -70,7 +70,8 @@ static struct pooled *take_shared(const struct call *call, size_t bytes)
     if (!pipeline_of(call)->leads || node->size == 1 || bytes < WORTH_LENDING ||
         is_one_of(call->collective, ONLY(CORALE_REDUCE) | GATHERS))
         return NULL;
-    return pool_take_ring(bytes - 1, (size_t)2 << (63 - __builtin_clzl(bytes - 1)), node->memory, node->data_placement);
+    return pool_take_ring(bytes - 1, (size_t)2 << (63 - __builtin_clzl(bytes - 1)), ALLOWANCE_FAIR, node->memory,
+                          node->data_placement);
 }
 
 /* A stall's first segment is its longest. */

@@ -8,7 +8,8 @@
 
 enum {
     RINGS_SHARE = 4,    /* rings get a quarter of the budget, control blocks the rest */
-    ONE_RING_SHARE = 8, /* a ring gets at most an eighth of what rings have left */
+    LOANS_SHARE = 8,    /* an eighth of that is only for loans */
+    ONE_RING_SHARE = 8, /* a fair allowance is at most an eighth of what else is left */
 };
 
 struct shelf {
@@ -122,13 +123,15 @@ void pool_give_control(struct pooled *block)
         free(block);
 }
 
-struct pooled *pool_take_ring(size_t above, size_t wanted, size_t budget, struct placement placement)
+struct pooled *pool_take_ring(size_t above, size_t wanted, enum allowance allowance, size_t budget,
+                              struct placement placement)
 {
     size_t limit = budget / RINGS_SHARE;
     take_lock();
     size_t left = limit - min_size(limit, rings.total_bytes - rings.idle_bytes);
+    size_t most = allowance == ALLOWANCE_LOAN ? left : (left - min_size(left, limit / LOANS_SHARE)) / ONE_RING_SHARE;
     size_t bytes = wanted;
-    while (bytes > left / ONE_RING_SHARE)
+    while (bytes > most)
         bytes /= 2;
     bool worthwhile = bytes > above && bytes >= segment_page();
     struct pooled *ring = worthwhile ? reuse(&rings, bytes, placement.node) : NULL;

@@ -16,8 +16,11 @@ corale_status pool_take_control(size_t bytes, size_t budget, struct placement pl
 corale_status pool_move(struct pooled *block, struct placement placement);
 void pool_give_control(struct pooled *block);
 
-/* A ring of a power of two bytes in (`above`, `wanted`], or NULL. Rings get smaller as the budget runs
- * down, so that many teams get one. */
-struct pooled *pool_take_ring(size_t above, size_t wanted, size_t budget, struct placement placement)
-    PRIVATE_API(pool_take_ring);
+/* A fair allowance gets smaller as the budget runs down, so that many teams get one, and it leaves a reserve. A loan
+ * lasts for one call, and may take all that is left. */
+enum allowance { ALLOWANCE_FAIR, ALLOWANCE_LOAN };
+
+/* A ring of `wanted` bytes, halved as often as need be, but more than `above`; or NULL. */
+struct pooled *pool_take_ring(size_t above, size_t wanted, enum allowance allowance, size_t budget,
+                              struct placement placement) PRIVATE_API(pool_take_ring);
 void pool_give_ring(struct pooled *ring) PRIVATE_API(pool_give_ring); /* NULL is ignored */

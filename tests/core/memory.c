@@ -83,6 +83,40 @@ JOB_TEST(a_thousand_live_teams_take_at_most_32_mib_and_give_it_back, 2)
     corale_team_free(team);
 }
 
+/* The loan shows as the memory that it leaves in the pool, for the next one. */
+static void check_that_long_calls_borrow(struct member *self, unsigned collectives)
+{
+    enum { MOST_TEAMS = 200, WITHOUT_RING = 3 };
+    corale_team *teams[MOST_TEAMS];
+    size_t count = 0;
+    for (size_t without = 0; without < WITHOUT_RING; count++) {
+        REQUIRE(count < MOST_TEAMS);
+        trial_run(teams[count] = member_team(self), &(struct question){CORALE_ALLREDUCE, 0, INT_SUM, 300});
+        without += !has_ring(teams[count]);
+    }
+    size_t before = usage_shared_bytes();
+    for (corale_team **team = teams + count - WITHOUT_RING; team < teams + count; team++) {
+        for (int call = 0; call < 32; call++) /* until the next vote, which hears of uneven calls */
+            sum_ranks(*team);
+        for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++)
+            if (is_one_of(collective, collectives))
+                trial_run(*team, &(struct question){collective, 1, LONG_XOR, 50001});
+        REQUIRE(!has_ring(*team) && usage_shared_bytes() == before + MIB);
+    }
+    while (count > 0)
+        corale_team_free(teams[--count]);
+}
+
+JOB_TEST(teams_that_came_too_late_for_a_ring_borrow_a_full_one_for_each_long_call, 3)
+{
+    check_that_long_calls_borrow(self, EVERY_COLLECTIVE & ~UNEVEN);
+}
+
+JOB_TEST(they_borrow_it_for_uneven_calls_too, 3)
+{
+    check_that_long_calls_borrow(self, UNEVEN);
+}
+
 JOB_TEST(past_the_budget_all_ranks_decline_until_a_team_is_freed, 3)
 {
     corale_team *teams[16];
@@ -166,6 +200,8 @@ JOB_TEST(a_freed_team_serves_its_slow_readers_while_new_teams_come_and_go, 3)
 SUITE(cmocka_unit_test(one_team_takes_at_most_2_mib_per_rank),
       cmocka_unit_test(ranks_with_different_types_agree_on_when_to_ask_for_a_larger_ring),
       cmocka_unit_test(a_thousand_live_teams_take_at_most_32_mib_and_give_it_back),
+      cmocka_unit_test(teams_that_came_too_late_for_a_ring_borrow_a_full_one_for_each_long_call),
+      cmocka_unit_test(they_borrow_it_for_uneven_calls_too),
       cmocka_unit_test(past_the_budget_all_ranks_decline_until_a_team_is_freed),
       cmocka_unit_test(a_hundred_thousand_teams_in_turn_take_flat_memory),
       cmocka_unit_test(a_million_calls_with_a_slow_rank_stay_in_order_in_flat_memory),

@@ -84,6 +84,8 @@ void mixture_set(uint64_t *random, char *text, size_t room)
 {
     static const char *const radices[] = {"", "2", "2", "3", "5", "64"};
     static const char *const rings[] = {"", "", "0", "8K", "16K", "64K", "1M"};
+    /* With little memory, lanes get small rings or none, and borrow larger ones. */
+    static const char *const memories[] = {"", "", "", "6M", "2M", "1M"};
     static const char *const answers[] = {"yes", "yes", "no"};
     /* Ranks wrap round a machine with too few cores, which makes groups uneven and out of rank order. */
     static const char *const machines[] = {"core:64 pu:1", "package:2 l3:2 core:2 pu:1", "package:2 core:1 pu:1",
@@ -97,6 +99,7 @@ void mixture_set(uint64_t *random, char *text, size_t room)
     } settings[] = {{"radix", radices, COUNT_OF(radices)},
                     {"fan_out", radices, COUNT_OF(radices)},
                     {"ring", rings, COUNT_OF(rings)},
+                    {"memory", memories, COUNT_OF(memories)},
                     {"crowded", answers, COUNT_OF(answers)},
                     {"string_moves", answers + 1, 2},
                     {"topology", machines, COUNT_OF(machines)},

@@ -8,7 +8,7 @@
  * `random` must be the same on all ranks. Returns the number of collectives that it checked. */
 size_t mixture_run(corale_team *team, uint64_t *random, size_t most_bytes);
 
-/* Sets the algorithm, radices, ring, topology, crowding and first call, and writes them into `text`. */
+/* Sets the algorithm, radices, ring, memory, topology, crowding and first call, and writes them into `text`. */
 void mixture_set(uint64_t *random, char *text, size_t room);
 
 /* Any seat in a small machine, or one that spans several of its objects. */
