@@ -15,6 +15,8 @@ enum {
     REDUCTIONS = ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE) | REDUCE_SCATTERS | SCANS,
     ROOTED = ONLY(CORALE_BCAST) | ONLY(CORALE_REDUCE) | GATHERS | SCATTERS,
     FROM_ROOT = ONLY(CORALE_BCAST) | SCATTERS,
+    /* Some ranks only give, and may run ahead. */
+    ONE_WAY = ROOTED | SCANS,
     /* A block for each rank. */
     BLOCKWISE = GATHERS | SCATTERS | ALLGATHERS | ALLTOALLS,
     /* Block sizes differ, and no choice may depend on them. */

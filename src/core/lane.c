@@ -109,7 +109,7 @@ struct lane *lane_create(corale_team *team, struct pooled *control, uint64_t lea
 void lane_reset(struct lane *lane)
 {
     uint64_t never = lane->base - 1; /* no call has that many steps */
-    lane->settled = lane->base;
+    lane->settled = lane->ahead_until = lane->base;
     for (int slot = 0; slot < SLOTS; slot++) {
         lane->slots[slot].sequence = lane->buffers[slot].sequence = never;
         atomic_store_explicit(&lane->box->posts[slot].sequence, never, memory_order_relaxed);
@@ -141,6 +141,8 @@ bool lane_has_released(struct lane *lane, int rank, uint64_t sequence)
     if (rank == lane->rank || sequence_before(sequence, link->released))
         return true;
     uint64_t released = mailbox_released(link->box);
+    if (sequence_before(released, lane->base - SLOTS / 2 * SEQUENCE_CALL))
+        lane->ahead_until = lane->base + SLOTS * SEQUENCE_CALL;
     if (sequence_before(sequence, released)) {
         link->released = released;
         return true;

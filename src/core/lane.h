@@ -70,8 +70,9 @@ struct lane {
     struct lane *local;  /* the lane that waits: itself, or under a bridge the one on this node */
     int rank;
     int size;
-    uint64_t base;    /* the sequence of the current call's step 0 */
-    uint64_t settled; /* all members have released everything before this */
+    uint64_t base;        /* the sequence of the current call's step 0 */
+    uint64_t settled;     /* all members have released everything before this */
+    uint64_t ahead_until; /* it counts as running ahead of a reader in calls before this */
     uint64_t signature;
     uint64_t bytes;
     size_t chunk;      /* the largest post */
@@ -168,6 +169,11 @@ INLINE char *lane_address_of(const struct lane *lane, uint64_t place)
 {
     uint64_t offset = place % (UINT64_C(1) << PLACE_RANK_SHIFT) >> PLACE_OFFSET_SHIFT;
     return (char *)lane->links[place >> PLACE_RANK_SHIFT].arena + offset;
+}
+
+INLINE bool lane_is_ahead(const struct lane *lane)
+{
+    return sequence_before(lane->base, lane->ahead_until);
 }
 
 bool lane_has_released(struct lane *lane, int rank, uint64_t sequence);

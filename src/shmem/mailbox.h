@@ -16,13 +16,14 @@ enum { SLOTS = 8, POST_BYTES = 15 * LINE, POST_HEADER = 32, INLINE_BYTES = POST_
 /* A sequence is a call's number times this, plus a step's. It may wrap, so compare only with sequence_before. */
 #define SEQUENCE_CALL ((UINT64_C(1) << 32) + 3)
 
-/* A post's place is PLACE_INLINE, or a member's rank, an offset in that member's arena, and these flags. */
+/* A post's place is PLACE_INLINE, or a member's rank and an offset in that member's arena; and these flags. */
 enum {
     PLACE_INLINE = 0,
-    PLACE_LENT = 1,      /* the user's memory: read-only */
-    PLACE_SPENDABLE = 2, /* each byte has one reader, who should spend it: see copy.h */
-    PLACE_PARCEL = 4,    /* the buffer now belongs to the post's only reader */
-    PLACE_OFFSET_SHIFT = 3,
+    PLACE_AHEAD = 1,     /* only inline: the writer is calls ahead of a reader */
+    PLACE_LENT = 2,      /* the user's memory: read-only */
+    PLACE_SPENDABLE = 4, /* each byte has one reader, who should spend it: see copy.h */
+    PLACE_PARCEL = 8,    /* the buffer now belongs to the post's only reader */
+    PLACE_OFFSET_SHIFT = 4,
     PLACE_RANK_SHIFT = 46,
 };
 
@@ -68,6 +69,11 @@ INLINE unsigned slot_of(uint64_t sequence)
 INLINE struct post *post_at(struct mailbox *box, uint64_t sequence)
 {
     return &box->posts[slot_of(sequence)];
+}
+
+INLINE bool post_is_inline(const struct post *post)
+{
+    return post->place <= (PLACE_INLINE | PLACE_AHEAD);
 }
 
 INLINE void post_publish(struct mailbox *box, struct post *post, uint64_t sequence)

@@ -111,6 +111,8 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
     post->bytes = total;
     bool in_ring = call->at.place != PLACE_INLINE && !(call->at.place & (PLACE_LENT | PLACE_PARCEL));
     post->place = readers.apart ? call->at.place : call->at.place & ~(uint64_t)PLACE_SPENDABLE;
+    if (is_one_of(call->collective, ONE_WAY) && call->at.place == PLACE_INLINE && UNLIKELY(lane_is_ahead(lane)))
+        post->place = PLACE_AHEAD;
     post_publish(lane->box, post, sequence);
 
     lane->slots[slot_of(sequence)] = (struct hold){sequence, readers};

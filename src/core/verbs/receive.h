@@ -37,7 +37,7 @@ INLINE void expect_next_segment(const struct call *call, int rank)
 INLINE char *payload_of(const struct lane *lane, int rank, uint64_t step)
 {
     const struct post *post = post_of(lane, rank, step);
-    return post->place == PLACE_INLINE ? (char *)post->payload : lane_address_of(lane, post->place);
+    return post_is_inline(post) ? (char *)post->payload : lane_address_of(lane, post->place);
 }
 
 /* The payload of `rank`'s post, which stays valid until this rank releases the step. */
@@ -62,11 +62,10 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
     /* Whoever posts in this call has finished with all earlier ones. */
     if (sequence_before(link->released, lane->base))
         link->released = lane->base;
-    if (is_tiny(call) || post->place == PLACE_INLINE) {
-        /* A writer that waits for nobody may be calls ahead. Not the next call's slot: one that is not ahead
-         * has just warmed that. */
-        if (is_one_of(call->collective, ROOTED | SCANS))
-            expect(call, rank, step + 2 * SEQUENCE_CALL, bytes);
+    if (is_tiny(call) || post_is_inline(post)) {
+        /* From a writer that is not ahead, this would take the slot that it has just warmed. */
+        if (is_one_of(call->collective, ONE_WAY) && UNLIKELY(post->place & PLACE_AHEAD))
+            expect(call, rank, step + SEQUENCE_CALL, bytes);
         return post->payload;
     }
     if (post->place & PLACE_PARCEL && link->parcel != sequence) {
@@ -117,7 +116,7 @@ INLINE void take(const struct call *call, int rank, uint64_t step, const char *f
 INLINE bool set_source(struct call *call, int index, const char *from, int rank, uint64_t step)
 {
     call->lane->sources[index] = from;
-    if (!is_tiny(call) && from && index < 64 && post_of(call->lane, rank, step)->place != PLACE_INLINE) {
+    if (!is_tiny(call) && from && index < 64 && !post_is_inline(post_of(call->lane, rank, step))) {
         call->at.far |= UINT64_C(1) << index;
         call->at.echoes |= (uint64_t)is_spendable(call, rank, step) << index;
     }
