@@ -30,10 +30,6 @@ enum { STRIP = 4 * LINE };
 /* Pulls the start of each stream, and what is left after them. Returns the elements in one: whole strips. */
 INLINE size_t start_streams(const char *far, size_t count, size_t element)
 {
-    if (is_read_in_order(count * element)) {
-        pull(far, KIB);
-        return 0;
-    }
     bool is_long = count * element > min_size(PULL_AHEAD, (size_t)3 * SHORT_AHEAD);
     size_t length = is_long ? count / STREAMS - count / STREAMS % (STRIP / element) : 0;
     for (size_t stream = 0; length && stream < STREAMS; stream++)
@@ -50,29 +46,54 @@ INLINE size_t start_streams(const char *far, size_t count, size_t element)
         type a = *(const element *)(left + at);                                                                        \
         type b = *(const element *)(right + at);                                                                       \
         type result = (type)__VA_ARGS__;                                                                               \
-        memcpy(to + at, &result, sizeof result);                                                                       \
         if (echo)                                                                                                      \
             memcpy(echo + at, &result, sizeof result);                                                                 \
+        memcpy(to + at, &result, sizeof result);                                                                       \
     }
 
 /* A kernel from its steps. The wide one does `lanes` elements at once. */
 #define LOOPS(name, type, step, wide_step, lanes)                                                                      \
-    static __attribute__((noinline)) void name##_long(void *to, void *echo, const void *left, const void *right,       \
-                                                      size_t count, const char *far)                                   \
+    INLINE void name##_run(void *to, void *echo, const void *left, const void *right, size_t first, size_t count)      \
     {                                                                                                                  \
-        const size_t strip = STRIP / sizeof(type);                                                                     \
-        size_t length = far ? start_streams(far, count, sizeof(type)) : 0;                                             \
-        for (size_t done = 0; done < length; done += strip)                                                            \
+        INDEPENDENT for (size_t i = 0; i < count; i += (lanes))                                                        \
+            wide_step(to, echo, left, right, (first + i) * sizeof(type));                                              \
+    }                                                                                                                  \
+    /* These two return how many elements they have done. */                                                           \
+    INLINE size_t name##_close(void *to, void *echo, const void *left, const void *right, size_t count,                \
+                               const char *far)                                                                        \
+    {                                                                                                                  \
+        const size_t bytes = count * sizeof(type);                                                                     \
+        size_t pulled = min_size(bytes, CLOSE_AHEAD);                                                                  \
+        size_t done = 0;                                                                                               \
+        pull_close(far, pulled);                                                                                       \
+        for (; pulled + STRIP <= bytes; pulled += STRIP, done += STRIP / sizeof(type)) {                               \
+            pull_close(far + pulled, STRIP);                                                                           \
+            name##_run(to, echo, left, right, done, STRIP / sizeof(type));                                             \
+        }                                                                                                              \
+        pull_close(far + pulled, bytes - pulled);                                                                      \
+        return done;                                                                                                   \
+    }                                                                                                                  \
+    INLINE size_t name##_streams(void *to, void *echo, const void *left, const void *right, size_t count,              \
+                                 const char *far)                                                                      \
+    {                                                                                                                  \
+        size_t length = start_streams(far, count, sizeof(type));                                                       \
+        for (size_t done = 0; done < length; done += STRIP / sizeof(type))                                             \
             _Pragma("GCC unroll 1") for (size_t first = done; first < STREAMS * length; first += length)               \
             {                                                                                                          \
                 if ((length - done) * sizeof(type) > STREAM_AHEAD)                                                     \
                     pull(far + first * sizeof(type) + STREAM_AHEAD, STRIP);                                            \
-                INDEPENDENT for (size_t i = 0; i < strip; i += (lanes))                                                \
-                    wide_step(to, echo, left, right, (first + i) * sizeof(type));                                      \
+                name##_run(to, echo, left, right, first, STRIP / sizeof(type));                                        \
             }                                                                                                          \
+        return STREAMS * length;                                                                                       \
+    }                                                                                                                  \
+    static __attribute__((noinline)) void name##_long(void *to, void *echo, const void *left, const void *right,       \
+                                                      size_t count, const char *far)                                   \
+    {                                                                                                                  \
+        size_t done = !far            ? 0                                                                              \
+                      : pulls_close() ? name##_close(to, echo, left, right, count, far)                                \
+                                      : name##_streams(to, echo, left, right, count, far);                             \
         size_t whole = count - count % (lanes);                                                                        \
-        INDEPENDENT for (size_t i = STREAMS * length; i < whole; i += (lanes))                                         \
-            wide_step(to, echo, left, right, i * sizeof(type));                                                        \
+        name##_run(to, echo, left, right, done, whole - done);                                                         \
         INDEPENDENT for (size_t i = 0; i < count % (lanes); i++)                                                       \
             step(to, echo, left, right, (whole + i) * sizeof(type));                                                   \
     }                                                                                                                  \

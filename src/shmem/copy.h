@@ -52,18 +52,27 @@ INLINE bool uses_strings(void)
     return atomic_load_explicit(&copy_uses_strings, memory_order_relaxed);
 }
 
-/* The shortest string moves: out of another core's lines, into them, and within this core's own. */
-enum { STRING_FROM_FAR = 3 * KIB, STRING_TO_FAR = 6 * KIB, STRING_NEAR = 14 * KIB };
+/* The shortest string moves: into another core's lines, and elsewhere. */
+enum { STRING_TO_FAR = 4 * KIB, STRING_LEAST = 14 * KIB };
 
 INLINE bool is_string_move(size_t bytes, size_t shortest)
 {
     return bytes >= shortest && uses_strings();
 }
 
-/* A CPU with good string moves also reads ahead of a long loop better than prefetches can make it. */
-INLINE bool is_read_in_order(size_t bytes)
+/* A CPU with good string moves can also await many lines in its first-level cache. Its loops read in order, with a
+ * window of lines pulled that close. They must be tight: each further instruction leaves room for fewer lines. */
+enum { CLOSE_AHEAD = 40 * LINE };
+
+INLINE bool pulls_close(void)
 {
-    return is_string_move(bytes, STRING_NEAR);
+    return uses_strings();
+}
+
+INLINE void pull_close(const void *range, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += LINE)
+        __builtin_prefetch((const char *)range + at, 0, 3);
 }
 
 /* A string move fetches its destination after all, if that lies less than a line after the source within a page. */
@@ -133,7 +142,7 @@ INLINE void copy_from_afar(void *to, const void *from, size_t bytes, bool spends
         copy_bytes(to, from, bytes);
     else if (spends)
         copy_loops->spending(to, (void *)from, bytes);
-    else if (is_string_move(bytes, STRING_FROM_FAR))
+    else if (is_string_move(bytes, STRING_LEAST))
         string_move(to, from, bytes);
     else
         copy_loops->pulling(to, from, bytes, from);

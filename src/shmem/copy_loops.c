@@ -77,7 +77,7 @@ INLINE void put_line(char *to, char *from, size_t at, struct line line, struct e
 /* Copies from `start` on, and returns how far it came: to less than STREAMS lines short of `end`, or nowhere. */
 INLINE size_t copy_streams(char *to, char *from, size_t start, size_t end, struct extras extras)
 {
-    size_t length = is_read_in_order(end - start) ? 0 : (end - start) / LINE / STREAMS * LINE;
+    size_t length = (end - start) / LINE / STREAMS * LINE;
     for (size_t at = start; at < start + min_size(length, STREAM_AHEAD); at += LINE)
         FOR_EACH_STREAM pull(extras.far + stream * length + at, LINE);
     for (size_t at = start; at < start + length; at += LINE) {
@@ -90,23 +90,39 @@ INLINE size_t copy_streams(char *to, char *from, size_t start, size_t end, struc
     return start + STREAMS * length;
 }
 
+/* Copies from `at` on while there is a line left to pull ahead. Returns how far it came. */
+INLINE size_t copy_behind(char *to, char *from, size_t at, size_t bytes, struct extras extras, bool close)
+{
+    for (size_t next = close ? CLOSE_AHEAD : SHORT_AHEAD; next < bytes; next += LINE, at += LINE) {
+        if (close)
+            pull_close(extras.far + next, LINE);
+        else
+            pull(extras.far + next, LINE);
+        put_line(to, from, at, load(from + at), extras);
+    }
+    return at;
+}
+
 /* The stores between the two ends are aligned. The ends are read before the loops can spend their bytes. */
 INLINE void copy(char *to, char *from, size_t bytes, struct extras extras)
 {
     size_t at = LINE - (uintptr_t)to % (extras.far ? LINE : sizeof(vector));
     size_t last = bytes - LINE;
-    bool in_streams = extras.far && bytes > PULL_AHEAD;
-    if (in_streams)
+    bool close = extras.far && pulls_close();
+    bool in_streams = extras.far && !close && bytes > PULL_AHEAD;
+    if (close)
+        pull_close(extras.far, min_size(bytes, CLOSE_AHEAD));
+    else if (in_streams)
         pull(extras.far + last, LINE);
     else if (extras.far)
         pull(extras.far, min_size(bytes, SHORT_AHEAD));
     put_line(to, from, 0, load(from), (struct extras){.also = extras.also});
-    if (in_streams)
+    if (close)
+        at = copy_behind(to, from, at, bytes, extras, true);
+    else if (in_streams)
         at = copy_streams(to, from, at, last, extras);
-    for (size_t next = SHORT_AHEAD; extras.far && !in_streams && next < bytes; next += LINE, at += LINE) {
-        pull(extras.far + next, LINE);
-        put_line(to, from, at, load(from + at), extras);
-    }
+    else if (extras.far)
+        at = copy_behind(to, from, at, bytes, extras, false);
     struct line end = load(from + last);
     for (; at < last; at += LINE)
         put_line(to, from, at, load(from + at), extras);
@@ -122,7 +138,7 @@ NOT_NULL static void pulling(void *to, const void *from, size_t bytes, const voi
 
 static void plainly(void *to, const void *from, size_t bytes)
 {
-    if (is_string_move(bytes, STRING_NEAR))
+    if (is_string_move(bytes, STRING_LEAST))
         string_move(to, from, bytes);
     else if (bytes < (size_t)128 * KIB)
         copy(to, (char *)from, bytes, (struct extras){0});
@@ -142,13 +158,11 @@ NOT_NULL static void spending(void *to, void *from, size_t bytes)
 
 NOT_NULL static void replacing(char *to, char *middle, const char *from, size_t bytes)
 {
-    if (is_string_move(bytes, STRING_NEAR) && to != from) {
-        string_move(to, middle, bytes);
-        string_move(middle, from, bytes);
-        return;
-    }
     struct extras extras = {.far = middle, .refill = from};
-    size_t at = copy_streams(to, middle, 0, bytes, extras);
+    if (pulls_close())
+        pull_close(middle, min_size(bytes, CLOSE_AHEAD));
+    size_t at =
+        pulls_close() ? copy_behind(to, middle, 0, bytes, extras, true) : copy_streams(to, middle, 0, bytes, extras);
     for (; at + LINE <= bytes; at += LINE)
         put_line(to, middle, at, load(middle + at), extras);
     char rest[LINE];

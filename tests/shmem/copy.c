@@ -48,7 +48,7 @@ static void check_copy(enum copier copier, size_t bytes, uint64_t *random)
 
 static void check_all_copiers(void)
 {
-    static const size_t borders[] = {PULL_AHEAD, (size_t)3 * PULL_AHEAD, STRING_NEAR, LONG_COPY};
+    static const size_t borders[] = {PULL_AHEAD, (size_t)3 * PULL_AHEAD, CLOSE_AHEAD, STRING_LEAST, LONG_COPY};
     uint64_t random = 1;
     for (enum copier copier = PLAIN; copier < COPIERS; copier++) {
         bool needs_a_line = copier == TWICE || copier == FROM_FAR || copier == TO_FAR || copier == SPENDING;

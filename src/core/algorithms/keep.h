@@ -50,7 +50,7 @@ INLINE bool is_copied_twice_in_one_pass(const struct call *call, const struct bl
 {
     bool is_long = from->bytes > SHORT_BLOCK && piece > INLINE_BYTES;
     bool is_plain = !to->type && !from->type && to->base != from->base;
-    return is_long && is_plain && !outgrows_cache(call, to) && !is_string_move(piece, STRING_NEAR) &&
+    return is_long && is_plain && !outgrows_cache(call, to) && !is_string_move(piece, STRING_LEAST) &&
            !fills_past_cache(call, piece, readers) && !can_lend(call, from->base, piece);
 }
 
