@@ -8,13 +8,13 @@
 
 enum { CALLS_BETWEEN_VOTES = 32 };
 
-/* A loan costs a vote, and a wait for the readers. It pays where the lane's own posts are this short, and a call would
- * need this many. */
-enum { SHORT_POST = 16 * KIB, MANY_POSTS = 4 };
-
-static bool is_long(const struct lane *lane, size_t load)
+/* A loan costs a vote, and a wait for the readers. It pays where a call would need many short posts: more of them, if
+ * its writers need not wait for answers. */
+static bool loan_pays(const struct call *call, size_t load)
 {
-    return lane->chunk <= SHORT_POST && load >= MANY_POSTS * lane->chunk;
+    size_t chunk = call->lane->chunk;
+    size_t posts = is_one_of(call->collective, ONE_WAY) ? SLOTS : SLOTS / 2;
+    return chunk < call->lane->full_chunk && chunk <= SHORT_BLOCK && load >= posts * chunk;
 }
 
 /* Some rank knows each block of an uneven call. This is the sum of those that this rank answers for. */
@@ -130,7 +130,7 @@ bool ring_seek(struct call *call)
         AWAIT(call, call_advance(&lane->aside));
         close_regular_vote(lane);
     }
-    if (lane->chunk < lane->full_chunk && is_long(lane, uneven ? vote->uneven_load : ring_load(call))) {
+    if (loan_pays(call, uneven ? vote->uneven_load : ring_load(call))) {
         open_vote(lane, larger_ring(lane, ALLOWANCE_LOAN));
         AWAIT(call, call_advance(&lane->aside));
         lane->borrows = close_vote(lane);

@@ -6,11 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum {
-    RINGS_SHARE = 4,    /* rings get a quarter of the budget, control blocks the rest */
-    LOANS_SHARE = 8,    /* an eighth of that is only for loans */
-    ONE_RING_SHARE = 8, /* a fair allowance is at most an eighth of what else is left */
-};
+enum { RINGS_SHARE = 4 }; /* rings get a quarter of the budget, control blocks the rest */
 
 struct shelf {
     struct pooled *idle;
@@ -123,13 +119,23 @@ void pool_give_control(struct pooled *block)
         free(block);
 }
 
+/* The last eighth of the limit is for loans. The quarter before it goes in small rings, which spare many teams the
+ * worst. Of the rest, each ring may have a quarter of what is left. */
+static size_t fair_allowance(size_t left, size_t limit)
+{
+    enum { SMALL_RING = 32 * KIB };
+    size_t for_small = left - min_size(left, limit / 8);
+    size_t for_large = for_small - min_size(for_small, limit / 4);
+    return max_size(for_large / 4, min_size(for_small, SMALL_RING));
+}
+
 struct pooled *pool_take_ring(size_t above, size_t wanted, enum allowance allowance, size_t budget,
                               struct placement placement)
 {
     size_t limit = budget / RINGS_SHARE;
     take_lock();
     size_t left = limit - min_size(limit, rings.total_bytes - rings.idle_bytes);
-    size_t most = allowance == ALLOWANCE_LOAN ? left : (left - min_size(left, limit / LOANS_SHARE)) / ONE_RING_SHARE;
+    size_t most = allowance == ALLOWANCE_LOAN ? left : fair_allowance(left, limit);
     size_t bytes = wanted;
     while (bytes > most)
         bytes /= 2;
