@@ -55,14 +55,15 @@ INLINE void start_progress(struct call *call)
     call->at.step = call->at.offset = call->at.echoes = call->at.far = call->at.carried = 0;
 }
 
-/* The next call's first post, if short, then goes into lines that this core already owns. The ring's are stored to,
- * since a core would drop so many prefetches; more stores than it can queue would hold up the return. */
+/* The next call's first post, if short, then goes into lines that this core already owns. Beside a ring's, a core would
+ * drop prefetches, so it stores to those and to the slot. */
 INLINE void warm_next_post(struct lane *lane)
 {
-    post_own(post_at(lane->box, lane->base));
+    struct post *post = post_at(lane->box, lane->base);
+    post_own(post);
     if (lane->to_warm && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
-        size_t queueable = uses_strings() ? STRING_TO_FAR : (size_t)3 * KIB;
-        spend(lane_next_buffer(lane, lane->to_warm), min_size(lane->to_warm, queueable));
+        spend(lane_next_buffer(lane, lane->to_warm), lane->to_warm);
+        spend(post->payload, hold_is_known_over(lane, &lane->slots[slot_of(lane->base)]));
         lane->to_warm = 0;
     }
 }

@@ -53,7 +53,7 @@ INLINE bool uses_strings(void)
 }
 
 /* The shortest string moves: into another core's lines, and elsewhere. */
-enum { STRING_TO_FAR = 4 * KIB, STRING_LEAST = 14 * KIB };
+enum { STRING_TO_FAR = 56 * LINE, STRING_LEAST = 14 * KIB };
 
 INLINE bool is_string_move(size_t bytes, size_t shortest)
 {

@@ -57,6 +57,15 @@ INLINE void warm_next_slot(const struct call *call)
         post_own(own_post(call->lane, SEQUENCE_CALL));
 }
 
+/* How much of the next buffer, after a post of this size. More stores than a core can queue would hold up the return.
+ */
+INLINE size_t worth_warming(size_t bytes)
+{
+    if (uses_strings())
+        return bytes < STRING_TO_FAR ? bytes : 0;
+    return bytes < (size_t)6 * KIB ? min_size(bytes, (size_t)3 * KIB) : 0;
+}
+
 /* Room for a payload of up to lane->chunk bytes. Fill it, then publish. */
 INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
 {
@@ -69,9 +78,11 @@ INLINE char *claim(struct call *call, uint64_t step, size_t bytes)
     }
     if (!await_hold(call, &lane->buffers[lane->next_buffer]))
         return NULL;
-    lane->to_warm = bytes < STRING_TO_FAR ? bytes : 0;
+    lane->to_warm = worth_warming(bytes);
     char *buffer = lane_next_buffer(lane, bytes);
-    call->at.place = lane_place_of(lane, buffer) | (lane->team->spends ? PLACE_SPENDABLE : 0);
+    /* Where all of the buffer will be warmed, spending it would only hold up the reader. */
+    bool spendable = lane->team->spends && !(lane->to_warm && uses_strings());
+    call->at.place = lane_place_of(lane, buffer) | (spendable ? PLACE_SPENDABLE : 0);
     return buffer;
 }
 
