@@ -37,6 +37,12 @@ test_ranks_with_a_core_each_get_a_floor_beside_their_times() {
     done
 }
 
+test_every_collective_and_corner_has_a_floor_and_stays_right_after_its_rehearsal() {
+    exits 0 "$corale" bench -n 2 -c all -s 8,40000 --corners all --rounds 1 -t 0 --csv out.csv
+    [[ $(column method <out.csv) != batch* ]] || return 0 # this machine lacks two CPUs
+    [[ $(column status private_floor_ns <out.csv | grep -cv '^\(ok\|other distance\) [1-9]') == 0 ]] || fail "$(cat out.csv)"
+}
+
 test_a_sweep_runs_each_combination_with_its_settings() {
     exits 0 crowded -n 2,3 -c allreduce -s 1K..4K --algorithm flat,slices --buffers private,shared --csv out.csv
     [[ $(column settings algorithm <out.csv | tally) == $'12 algorithm=flat flat\n12 algorithm=slices slices' ]] ||

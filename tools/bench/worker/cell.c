@@ -55,20 +55,3 @@ size_t cell_crossing_bytes(const struct cell *cell, int ranks)
     bool from_each = traits->recv == BLOCK_PER_RANK || (traits->reduces && traits->send == BLOCK_PER_RANK);
     return from_each ? bytes * others : bytes;
 }
-
-/* A rank stages what it sends, and keeps its own block. Reading or writing alone is half a copy. */
-double cell_local_bytes(const struct cell *cell, int ranks)
-{
-    const struct traits *traits = cell_traits(cell);
-    double others = (int)(ranks / cell_teams(cell, ranks)) - 1;
-    double blocks = 0;
-    if (cell->collective == CORALE_ALLREDUCE)
-        blocks = (others + 0.5) / (others + 1);
-    else if (traits->reduces)
-        blocks = 0.5 + (traits->send == BLOCK_PER_RANK ? others : 0);
-    else if (traits->send == BLOCK_PER_RANK) /* an alltoall may stage half of each block over one that it reads */
-        blocks = 1 + others * (traits->rooted ? 1 : 0.75);
-    else if (traits->recv == BLOCK_PER_RANK)
-        blocks = traits->rooted ? 1 : 1.5;
-    return blocks * (double)cell_bytes(cell);
-}

@@ -44,7 +44,5 @@ size_t cell_count(const struct cell *cell); /* elements in one block */
 size_t cell_bytes(const struct cell *cell); /* of data in one block */
 /* The bytes that the busiest rank must fetch from the others. */
 size_t cell_crossing_bytes(const struct cell *cell, int ranks);
-/* With private buffers, what that rank must also copy within its own cache, at the least. */
-double cell_local_bytes(const struct cell *cell, int ranks);
 /* A sub-team is every other rank, in reverse order, or all of them if that would leave one alone. */
 int cell_teams(const struct cell *cell, int ranks);

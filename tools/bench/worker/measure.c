@@ -3,14 +3,16 @@
 
 #include "backend.h"
 #include "probe.h"
+#include "rehearsal.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* The root rotates among a few ranks only, so that the warm-up can visit them all. */
 enum { ROOTS = 4, WARM_UPS = 5, MIN_SAMPLES = 11, BATCH = 2 * ROOTS, SLACK_BYTES = 4 * MAX_EXTENT };
+enum { MOST_REHEARSALS = 41 };
 
 struct trial {
     struct member *member;
@@ -101,24 +103,28 @@ static size_t warm_up(struct trial *trial)
     return (size_t)board->planned_samples.value;
 }
 
-static void hand_in(const struct trial *trial, size_t count)
+/* All ranks call it. Rank 0 gets the slowest rank's time for each sample. */
+static void find_slowest(const struct trial *trial, size_t count, double *slowest)
 {
     struct board *board = trial->member->board;
     for (size_t i = 0; i < count; i++)
         for (int64_t seen = board->slowest[i]; seen < trial->samples[i];)
             if (atomic_compare_exchange_weak(&board->slowest[i], &seen, trial->samples[i]))
                 break;
-    if (trial->wrong)
-        board->wrong.value = 1;
     board_meet(trial->member);
+    for (size_t i = 0; i < count; i++)
+        slowest[i] = trial->member->rank == 0 ? (double)atomic_exchange(&board->slowest[i], 0) : 0;
 }
 
 static void summarise(const struct trial *trial, size_t count, struct timing *timing)
 {
     struct board *board = trial->member->board;
     double slowest[MAX_SAMPLES];
-    for (size_t i = 0; i < count; i++)
-        slowest[i] = (double)atomic_exchange(&board->slowest[i], 0);
+    if (trial->wrong)
+        board->wrong.value = 1;
+    find_slowest(trial, count, slowest);
+    if (trial->member->rank != 0)
+        return;
     timing->outcome = atomic_exchange(&board->wrong.value, 0) ? OUTCOME_WRONG : OUTCOME_TIMED;
     timing->samples = (int)count;
     timing->median_ns = quantile(slowest, count, 0.5);
@@ -128,18 +134,20 @@ static void summarise(const struct trial *trial, size_t count, struct timing *ti
 }
 
 /* Even a barrier must fetch a flag. */
-static void find_floor(struct member *member, const struct cell *cell, struct timing *timing)
+static void find_floors(struct trial *trial, size_t samples, struct timing *timing)
 {
-    size_t bytes = cell_crossing_bytes(cell, member->board->ranks) ?: sizeof(int64_t);
+    struct member *member = trial->member;
+    size_t bytes = cell_crossing_bytes(trial->load.cell, member->board->ranks) ?: sizeof(int64_t);
     timing->local_gbps = probe_copy_gbps(member, 0, bytes);
     timing->cross_gbps = probe_copy_gbps(member, 1, bytes);
     timing->floor_ns = (double)bytes / timing->cross_gbps;
-    double clock_ns = 1 / probe_copy_gbps(member, 0, 1);
-    double local_ns = fmax((double)bytes / timing->local_gbps - clock_ns, 0) / (double)bytes *
-                      cell_local_bytes(cell, member->board->ranks);
-    /* A root that only sends works at the same time as its receivers. */
-    timing->private_floor_ns = cell_traits(cell)->rooted == FROM_ROOT ? fmax(timing->floor_ns, clock_ns + local_ns)
-                                                                      : timing->floor_ns + local_ns;
+
+    double slowest[MOST_REHEARSALS];
+    size_t count = MIN(samples, MOST_REHEARSALS);
+    for (size_t i = 0; i < count; i++)
+        trial->samples[i] = rehearse(member, &trial->load);
+    find_slowest(trial, count, slowest);
+    timing->private_floor_ns = quantile(slowest, count, 0.5);
 }
 
 static struct timing time_open_cell(struct trial *trial)
@@ -151,13 +159,11 @@ static struct timing time_open_cell(struct trial *trial)
     if (probed)
         timing.line_ns = probe_line_ns(member);
     take_samples(trial, count);
+    summarise(trial, count, &timing);
     if (probed && member->board->floors)
-        find_floor(member, trial->load.cell, &timing);
+        find_floors(trial, count, &timing);
     double line_after = probed ? probe_line_ns(member) : 0;
     timing.moved = line_after > SAME_DISTANCE * timing.line_ns || timing.line_ns > SAME_DISTANCE * line_after;
-    hand_in(trial, count);
-    if (member->rank == 0)
-        summarise(trial, count, &timing);
     return timing;
 }
 
