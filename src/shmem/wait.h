@@ -43,16 +43,25 @@ struct waiter {
     uint64_t idle_progress; /* the shortest that the host's progress has taken */
 };
 
+/* Between two polls on a crowded CPU. The awaited rank may be in a send that needs this rank's host. Driving the host
+ * takes the place of every second yield, as it may yield itself, and two in a row would let a round of ranks pass. */
+INLINE bool waiter_pass_turn(const struct waiter *waiter, const struct manners *manners)
+{
+    if (waiter->polls % 2 || !manners->progress)
+        return sched_yield() == 0;
+    manners->progress(manners->context);
+    return true;
+}
+
 /* Call after a failed poll. True: poll again at once. False: do other work, then waiter_rest. */
 INLINE bool waiter_spin(struct waiter *waiter, const struct manners *manners)
 {
-    enum { EAGER_POLLS = 256, POLLS_PER_REST = 64, YIELDS_PER_REST = 32 };
+    enum { EAGER_POLLS = 256, POLLS_PER_REST = 64, TURNS_PER_REST = 32 };
     if (waiter->armed || waiter->restless || manners->crowding == CROWDING_QUOTA)
         return false;
     waiter->polls++;
-    /* A rest drives the host, which may yield again: that would let a whole round of ranks pass. */
     if (manners->crowding == CROWDING_CPUS)
-        return waiter->polls % YIELDS_PER_REST != 0 && sched_yield() == 0;
+        return waiter->polls % TURNS_PER_REST != 0 && waiter_pass_turn(waiter, manners);
     if (waiter->polls < EAGER_POLLS)
         return true;
     cpu_relax();
