@@ -12,6 +12,11 @@ static COLD bool renew(struct lane *lane)
     return true;
 }
 
+INLINE bool holds_loan(const struct call *call)
+{
+    return call->lane->borrows && !call->inner;
+}
+
 INLINE bool open_call(struct call *call)
 {
     struct lane *lane = call->lane;
@@ -31,7 +36,7 @@ INLINE bool open_call(struct call *call)
         call->algorithm = UNLIKELY(call->root == NOBODY) ? &algorithm_announce : choose(team->choices, &shape);
     }
     start_progress(call);
-    call->lent = lane->borrows && !call->inner;
+    call->lent = holds_loan(call);
     lane_moved(lane); /* or its first wait could count from one in an earlier call */
     return true;
 }
@@ -41,7 +46,7 @@ static bool end_lending(const struct call *call)
     struct lane *lane = call->lane;
     if (!lane_is_drained(lane))
         return false;
-    if (lane->borrows && !call->inner)
+    if (holds_loan(call))
         ring_give_back(lane);
     return true;
 }

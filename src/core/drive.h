@@ -63,7 +63,8 @@ INLINE void warm_next_post(struct lane *lane)
     post_own(post);
     if (lane->to_warm && hold_is_known_over(lane, &lane->buffers[lane->next_buffer])) {
         spend(lane_next_buffer(lane, lane->to_warm), lane->to_warm);
-        spend(post->payload, hold_is_known_over(lane, &lane->slots[slot_of(lane->base)]));
+        if (hold_is_known_over(lane, &lane->slots[slot_of(lane->base)]))
+            spend(post->payload, 1);
         lane->to_warm = 0;
     }
 }

@@ -54,14 +54,14 @@ struct equipment {
     size_t chunk;
 };
 
-/* On a lane's ring: see ring.h. It finds the least of each number. */
+/* On a lane's ring: see ring.h. The outcome is the union of the ballots. */
 struct vote {
     struct ballot {
-        int64_t chunk;
-        int64_t minus_load; /* of the longest uneven call since the last regular vote */
-    } own, least;
-    size_t uneven_load; /* as that vote found it */
-    uint64_t due;       /* the sequence from which the next may be held */
+        uint64_t too_large;        /* bit n: the offered ring has no posts of more than 2^n bytes */
+        uint64_t long_collectives; /* the uneven ones that have had a long call since the last regular vote */
+    } own, all;
+    unsigned long_collectives; /* as that vote found them */
+    uint64_t due;              /* the sequence from which the next may be held */
 };
 
 struct lane {

@@ -8,40 +8,54 @@
 
 enum { CALLS_BETWEEN_VOTES = 32 };
 
-/* A loan costs a vote, and a wait for the readers. It pays where a call would need many short posts: more of them, if
- * its writers need not wait for answers. */
-static bool loan_pays(const struct call *call, size_t load)
-{
-    size_t chunk = call->lane->chunk;
-    size_t posts = is_one_of(call->collective, ONE_WAY) ? SLOTS : SLOTS / 2;
-    return chunk < call->lane->full_chunk && chunk <= SHORT_BLOCK && load >= posts * chunk;
-}
-
-/* Some rank knows each block of an uneven call. This is the sum of those that this rank answers for. */
-static size_t uneven_load(const struct call *call)
+/* How much this rank would post in a call. Of an uneven one, that is as far as it knows; but for each block, some rank
+ * does. */
+static size_t load_of(const struct call *call)
 {
     const struct lane *lane = call->lane;
-    const struct side *side = is_one_of(call->collective, SCATTERS) ? &call->send : &call->recv;
+    bool one_each = is_one_of(call->collective, GATHERS | ALLGATHERS);
+    if (!is_one_of(call->collective, UNEVEN))
+        return one_each ? call->bytes : ring_span(call);
+    if (one_each)
+        return call->in.bytes;
     size_t load = 0;
-    if (!is_one_of(call->collective, ROOTED) || lane->rank == call->root)
+    if (uses_send(call->collective, lane->rank == call->root))
         for (int rank = 0; rank < lane->size; rank++)
-            load += side_block(call, side, rank).bytes;
+            load += side_block(call, &call->send, rank).bytes;
     return load;
+}
+
+/* A loan costs a vote, and a wait for the readers. It pays where a call would need many short posts: more of them, if
+ * its writers need not wait for answers. */
+static bool is_long(const struct call *call)
+{
+    size_t posts = is_one_of(call->collective, ONE_WAY) ? SLOTS : SLOTS / 2;
+    return load_of(call) >= posts * call->lane->chunk;
+}
+
+/* The ranks cannot agree on the length of an uneven call without asking, so they go by the last regular vote. */
+static bool loan_pays(const struct call *call)
+{
+    const struct lane *lane = call->lane;
+    return lane->chunk < lane->full_chunk && lane->chunk <= SHORT_BLOCK &&
+           (is_one_of(call->collective, UNEVEN) ? is_one_of(call->collective, lane->vote.long_collectives)
+                                                : is_long(call));
 }
 
 /* `ring` may be NULL. */
 static void open_vote(struct lane *lane, struct pooled *ring)
 {
-    lane->other = (struct equipment){ring, ring ? aligned_alloc(LINE, ring->bytes / SLOTS) : NULL};
+    size_t chunk = ring ? ring->bytes / SLOTS : 0;
+    lane->other = (struct equipment){ring, ring ? aligned_alloc(LINE, chunk) : NULL};
     if (!lane->parcels.stack)
         lane->parcels.stack = malloc((size_t)lane->size * PARCELS_EACH * sizeof *lane->parcels.stack);
-    lane->vote.own.chunk = lane->other.scratch && lane->parcels.stack ? (int64_t)(ring->bytes / SLOTS) : 0;
+    lane->vote.own.too_large = ~(uint64_t)(lane->other.scratch && lane->parcels.stack ? chunk - 1 : 0);
 
     struct call *vote = &lane->aside;
-    call_on_bytes(vote, CORALE_ALLREDUCE, &lane->vote.own, &lane->vote.least, sizeof(struct ballot) / sizeof(int64_t),
+    call_on_bytes(vote, CORALE_ALLREDUCE, &lane->vote.own, &lane->vote.all, sizeof(struct ballot) / sizeof(uint64_t),
                   0);
-    vote->recv.type = CORALE_INT64;
-    vote->reducer.op = CORALE_MIN;
+    vote->recv.type = CORALE_UINT64;
+    vote->reducer.op = corale_builtin_op(CORALE_OP_BOR);
     call_measure(vote, lane->team);
     call_begin(lane, vote, true);
 }
@@ -65,13 +79,17 @@ static void drop_other(struct lane *lane)
     lane->other = (struct equipment){0};
 }
 
-/* True if the lane now has the offered ring. Everyone has entered the vote, so nobody still reads the old one. */
+/* True if the lane now has the offered ring, and its old one is the other. Everyone has entered the vote, so nobody
+ * still reads that. */
 static bool close_vote(struct lane *lane)
 {
-    bool carried = lane->vote.least.chunk > 0;
-    lane->other.chunk = (size_t)lane->vote.least.chunk;
-    (carried ? change_rings : drop_other)(lane);
-    return carried;
+    lane->other.chunk = ~lane->vote.all.too_large + 1;
+    if (lane->other.chunk <= lane->chunk) {
+        drop_other(lane);
+        return false;
+    }
+    change_rings(lane);
+    return true;
 }
 
 /* They would not stay where a user has asked data to lie. */
@@ -106,31 +124,28 @@ static struct pooled *larger_ring(const struct lane *lane, enum allowance allowa
 static void close_regular_vote(struct lane *lane)
 {
     if (close_vote(lane))
-        drop_other(lane);
+        drop_other(lane); /* the old ring */
     if (lane->chunk >= lane->full_chunk)
         equip_fully(lane);
     lane->vote.due = lane->base + CALLS_BETWEEN_VOTES * SEQUENCE_CALL;
-    lane->vote.uneven_load = (size_t)-lane->vote.least.minus_load;
-    lane->vote.own.minus_load = 0;
+    lane->vote.long_collectives = (unsigned)lane->vote.all.long_collectives;
+    lane->vote.own.long_collectives = 0;
 }
 
-/* The ranks cannot agree on the length of an uneven call without asking. They go by the longest between the last two
- * regular votes. */
 bool ring_seek(struct call *call)
 {
     struct lane *lane = call->lane;
     struct vote *vote = &lane->vote;
-    bool uneven = is_one_of(call->collective, UNEVEN);
     BEGIN(call);
-    if (uneven)
-        vote->own.minus_load = -(int64_t)max_size((size_t)-vote->own.minus_load, uneven_load(call));
+    if (is_one_of(call->collective, UNEVEN) && is_long(call))
+        vote->own.long_collectives |= ONLY(call->collective);
     if (vote->due - lane->base - 1 >= CALLS_BETWEEN_VOTES * SEQUENCE_CALL) {
         lanes_reap();
         open_vote(lane, larger_ring(lane, ALLOWANCE_FAIR));
         AWAIT(call, call_advance(&lane->aside));
         close_regular_vote(lane);
     }
-    if (loan_pays(call, uneven ? vote->uneven_load : ring_load(call))) {
+    if (loan_pays(call)) {
         open_vote(lane, larger_ring(lane, ALLOWANCE_LOAN));
         AWAIT(call, call_advance(&lane->aside));
         lane->borrows = close_vote(lane);

@@ -9,8 +9,8 @@
 /* A step function, for a call that has yet to open. */
 bool ring_seek(struct call *call);
 
-/* Of an even call: how much it may post. */
-INLINE size_t ring_load(const struct call *call)
+/* Of an even call: its vector, or all its blocks. */
+INLINE size_t ring_span(const struct call *call)
 {
     return call->bytes * (is_one_of(call->collective, BLOCKWISE) ? (size_t)call->lane->size : 1);
 }
@@ -19,7 +19,7 @@ INLINE size_t ring_load(const struct call *call)
 INLINE bool ring_provide(struct call *call)
 {
     return call->bytes < call->lane->team->slot_below[call->collective] ||
-           (ring_load(call) <= INLINE_BYTES && !is_one_of(call->collective, UNEVEN)) || ring_seek(call);
+           (ring_span(call) <= INLINE_BYTES && !is_one_of(call->collective, UNEVEN)) || ring_seek(call);
 }
 
 /* Ends a loan. All posts must have been released. */

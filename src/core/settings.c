@@ -83,8 +83,8 @@ static const struct row table[] = {
      parse_choice, &current.crowded, 0, 0},
     {{"kernels", "auto", "auto|baseline|avx2|avx512", "Instruction set of the reduction kernels.", false},
      parse_kernels, &current.kernels, 0, 0},
-    {{"string_moves", "auto", "no|yes|auto", "Copy long ranges with the CPU's string move instruction, and leave "
-      "reading ahead in long loops to the CPU. auto is yes on AMD's Zen 5 and later.", false},
+    {{"string_moves", "auto", "no|yes|auto", "Copy long ranges with the CPU's string move instruction, and prefetch "
+      "into the first-level cache in loops. auto is yes on AMD's Zen 5 and later.", false},
      parse_strings, &current.string_moves, 0, 0},
     {{"control_placement", "auto", PLACEMENTS, "NUMA node of control blocks. auto is the writer's, where the "
       "system allows it.", false},

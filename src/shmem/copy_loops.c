@@ -91,10 +91,10 @@ INLINE size_t copy_streams(char *to, char *from, size_t start, size_t end, struc
 }
 
 /* Copies from `at` on while there is a line left to pull ahead. Returns how far it came. */
-INLINE size_t copy_behind(char *to, char *from, size_t at, size_t bytes, struct extras extras, bool close)
+INLINE size_t copy_behind(char *to, char *from, size_t at, size_t bytes, struct extras extras, bool closely)
 {
-    for (size_t next = close ? CLOSE_AHEAD : SHORT_AHEAD; next < bytes; next += LINE, at += LINE) {
-        if (close)
+    for (size_t next = closely ? CLOSE_AHEAD : SHORT_AHEAD; next < bytes; next += LINE, at += LINE) {
+        if (closely)
             pull_close(extras.far + next, LINE);
         else
             pull(extras.far + next, LINE);
@@ -108,16 +108,16 @@ INLINE void copy(char *to, char *from, size_t bytes, struct extras extras)
 {
     size_t at = LINE - (uintptr_t)to % (extras.far ? LINE : sizeof(vector));
     size_t last = bytes - LINE;
-    bool close = extras.far && pulls_close();
-    bool in_streams = extras.far && !close && bytes > PULL_AHEAD;
-    if (close)
+    bool closely = extras.far && pulls_close();
+    bool in_streams = extras.far && !closely && bytes > PULL_AHEAD;
+    if (closely)
         pull_close(extras.far, min_size(bytes, CLOSE_AHEAD));
     else if (in_streams)
         pull(extras.far + last, LINE);
     else if (extras.far)
         pull(extras.far, min_size(bytes, SHORT_AHEAD));
     put_line(to, from, 0, load(from), (struct extras){.also = extras.also});
-    if (close)
+    if (closely)
         at = copy_behind(to, from, at, bytes, extras, true);
     else if (in_streams)
         at = copy_streams(to, from, at, last, extras);
@@ -159,10 +159,10 @@ NOT_NULL static void spending(void *to, void *from, size_t bytes)
 NOT_NULL static void replacing(char *to, char *middle, const char *from, size_t bytes)
 {
     struct extras extras = {.far = middle, .refill = from};
-    if (pulls_close())
+    bool closely = pulls_close();
+    if (closely)
         pull_close(middle, min_size(bytes, CLOSE_AHEAD));
-    size_t at =
-        pulls_close() ? copy_behind(to, middle, 0, bytes, extras, true) : copy_streams(to, middle, 0, bytes, extras);
+    size_t at = closely ? copy_behind(to, middle, 0, bytes, extras, true) : copy_streams(to, middle, 0, bytes, extras);
     for (; at + LINE <= bytes; at += LINE)
         put_line(to, middle, at, load(middle + at), extras);
     char rest[LINE];

@@ -57,13 +57,13 @@ INLINE void warm_next_slot(const struct call *call)
         post_own(own_post(call->lane, SEQUENCE_CALL));
 }
 
-/* How much of the next buffer, after a post of this size. More stores than a core can queue would hold up the return.
- */
+/* How much of the next buffer, after a post of this size. More stores than a core can queue would delay the return. */
 INLINE size_t worth_warming(size_t bytes)
 {
+    enum { QUEUEABLE = 3 * KIB };
     if (uses_strings())
         return bytes < STRING_TO_FAR ? bytes : 0;
-    return bytes < (size_t)6 * KIB ? min_size(bytes, (size_t)3 * KIB) : 0;
+    return bytes < (size_t)2 * QUEUEABLE ? min_size(bytes, QUEUEABLE) : 0;
 }
 
 /* Room for a payload of up to lane->chunk bytes. Fill it, then publish. */

@@ -23,6 +23,12 @@ struct circle {
     size_t bytes, at;
 };
 
+/* Whatever the cell's teams, one rank of the job acts as the root. This names it to a workload, or nobody. */
+static int root_for(const struct workload *load, int rank)
+{
+    return rank == ROOT ? load->rank : -1;
+}
+
 static struct duties duties_of(const struct workload *load, int rank, int ranks)
 {
     const struct cell *cell = load->cell;
@@ -31,7 +37,7 @@ static struct duties duties_of(const struct workload *load, int rank, int ranks)
     bool gives = traits->rooted ? (rank == ROOT) == (traits->rooted == FROM_ROOT) : !scans || rank < ranks - 1;
     bool takes = traits->rooted ? !gives : !scans || rank > 0;
     bool keeps = (traits->send == BLOCK_PER_RANK || traits->recv == BLOCK_PER_RANK) && !traits->reduces &&
-                 (!traits->rooted || rank == ROOT) && !workload_in_place(load, ROOT);
+                 (!traits->rooted || rank == ROOT) && !workload_in_place(load, root_for(load, rank));
     size_t block = cell_bytes(cell);
     size_t crossing = cell_crossing_bytes(cell, ranks);
     /* An allreduce can write half of what it sends over what it has fetched. */
@@ -75,19 +81,20 @@ int64_t rehearse(struct member *member, const struct workload *load)
     struct board *board = member->board;
     struct duties left = duties_of(load, member->rank, board->ranks);
     size_t crossing = cell_crossing_bytes(load->cell, board->ranks);
+    int root = root_for(load, member->rank);
     int writer = load->traits->rooted == FROM_ROOT ? ROOT : (member->rank + board->ranks - 1) % board->ranks;
     struct circle own = area_of(board, member->rank, crossing);
     struct circle far = area_of(board, writer, crossing);
     struct circle staging = circle_of(ring, sizeof ring);
     struct circle out = circle_of(load->recv, load->recv_bytes);
-    struct circle in = load->send_bytes ? circle_of(load->send, load->send_bytes) : out;
+    struct circle in = workload_input_is_in_recv(load, root) ? out : circle_of(load->send, load->send_bytes);
     struct circle kept = in;
     if (load->traits->send == BLOCK_PER_RANK && left.staged < in.bytes)
         kept.at = left.staged;
 
     if (left.staged)
         memset(own.start, (int)member->meetings, own.bytes);
-    workload_produce(load, (size_t)member->meetings, ROOT);
+    workload_produce(load, (size_t)member->meetings, root);
     int64_t start = board_meet(member);
     for (size_t at = 0; at < MIN(left.fetched, PREFETCHED); at += LINE)
         __builtin_prefetch(far.start + at);

@@ -38,6 +38,11 @@ bool workload_in_place(const struct workload *load, int root)
     return load->cell->corner == CORNER_IN_PLACE && (load->traits->rooted == UNROOTED || load->rank == root);
 }
 
+bool workload_input_is_in_recv(const struct workload *load, int root)
+{
+    return load->traits->send == NO_BLOCK || (workload_in_place(load, root) && load->traits->rooted != FROM_ROOT);
+}
+
 /* Moved blocks differ by their phase alone. Reduced ones differ by rank already, and must line up. */
 static size_t phase(const struct workload *load, size_t call, int from, int to)
 {
@@ -55,7 +60,7 @@ void workload_produce(const struct workload *load, size_t call, int root)
     const struct traits *traits = load->traits;
     if (traits->recv == NO_BLOCK || (traits->rooted == FROM_ROOT && load->rank != root))
         return;
-    bool in_recv = traits->send == NO_BLOCK || (workload_in_place(load, root) && traits->rooted != FROM_ROOT);
+    bool in_recv = workload_input_is_in_recv(load, root);
     unsigned char *input = in_recv ? load->recv : load->send;
     if (traits->send == BLOCK_PER_RANK) {
         for (int to = 0; to < load->ranks; to++)

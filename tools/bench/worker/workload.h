@@ -20,5 +20,6 @@ struct workload {
 /* Leaves the buffers to the caller. */
 void workload_init(struct workload *load, const struct cell *cell, int rank, int ranks);
 bool workload_in_place(const struct workload *load, int root);
+bool workload_input_is_in_recv(const struct workload *load, int root);
 void workload_produce(const struct workload *load, size_t call, int root);
 bool workload_is_right(const struct workload *load, size_t call, int root);
