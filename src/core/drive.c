@@ -12,9 +12,10 @@ static COLD bool renew(struct lane *lane)
     return true;
 }
 
+/* Of a call that has opened, so that no vote is under way. */
 INLINE bool holds_loan(const struct call *call)
 {
-    return call->lane->borrows && !call->inner;
+    return call->lane->other.chunk && !call->inner;
 }
 
 INLINE bool open_call(struct call *call)

@@ -103,10 +103,9 @@ struct lane {
     } watch;
 
     struct vote vote;
-    struct equipment other; /* what it offers during a vote, and its own during a loan */
-    bool borrows;
-    struct call aside; /* an inner call */
-    char *spare;       /* heap memory of the current call */
+    struct equipment other; /* what it offers during a vote, its own during a loan, and otherwise all zeros */
+    struct call aside;      /* an inner call */
+    char *spare;            /* heap memory of the current call */
 
     struct corale_request *first, *last; /* the queue */
     struct lane *next;                   /* among lanes with a queue, and later among retired ones */

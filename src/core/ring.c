@@ -148,7 +148,7 @@ bool ring_seek(struct call *call)
     if (loan_pays(call)) {
         open_vote(lane, larger_ring(lane, ALLOWANCE_LOAN));
         AWAIT(call, call_advance(&lane->aside));
-        lane->borrows = close_vote(lane);
+        close_vote(lane);
     }
     AWAIT(call, true); /* the call may still have to wait before it opens, and then comes back here */
     END(call);
@@ -158,5 +158,4 @@ void ring_give_back(struct lane *lane)
 {
     change_rings(lane);
     drop_other(lane);
-    lane->borrows = false;
 }
