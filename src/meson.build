@@ -49,6 +49,7 @@ engine_sources = files(
   'core/card.c',
   'core/choice.c',
   'core/drive.c',
+  'core/early.c',
   'core/form.c',
   'core/join.c',
   'core/kernel_choice.c',

@@ -39,20 +39,20 @@ INLINE size_t largest_block(const struct call *call, corale_collective collectiv
     return max_size(sent, received);
 }
 
-/* After call_measure_sizes. `lane` is one of the team's, and `below` one of its tables. */
+/* After call_measure_sizes. `lane` is one of the team's, and `below` a table that holds for it. */
 INLINE bool call_fits_lane(const struct call *call, corale_collective collective, const corale_team *team,
                            const struct lane *lane, const uint32_t *below)
 {
     if (!brief_algorithm(collective))
         return false;
     size_t bytes = is_one_of(collective, UNEVEN) ? largest_block(call, collective, lane->rank) : call->bytes;
-    return (bytes || collective == CORALE_BARRIER) && bytes < below[collective] && !lane_needs_renewal(lane) &&
+    return (bytes || collective == CORALE_BARRIER) && bytes < below[collective] && !needs_renewal(lane->base) &&
            !team_is_broken(team);
 }
 
 INLINE bool call_is_brief(const struct call *call, corale_collective collective, const corale_team *team)
 {
-    return call_fits_lane(call, collective, team, team->blocking, team->brief_below);
+    return call_fits_lane(call, collective, team, team->blocking, team->blocking->brief_below);
 }
 
 /* Whether a non-blocking call of an even collective is worth an attempt to finish it before it has a request. */

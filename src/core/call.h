@@ -52,6 +52,7 @@ struct progress {
     const struct family *family;
     int index;
     bool more;
+    bool overlapped; /* one of its sources may not have finished the earlier calls */
     bool all_given, swapping, answer_due;
     size_t cursor;
     size_t grain;         /* see slicing.h */
@@ -67,6 +68,7 @@ enum pace {
     PACE_BRIEF,   /* the verbs may wait, and each transfer is one post */
     PACE_TINY,    /* and every post fits a slot */
     PACE_EAGER,   /* the same, but the verbs fail where they would wait */
+    PACE_EARLY,   /* it only posts, without waiting, and its steps count from an earlier call's: see early.h */
 };
 
 enum phase { PHASE_OPENING, PHASE_RUNNING, PHASE_LENDING };

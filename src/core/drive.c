@@ -2,6 +2,7 @@
 
 #include "core/request.h"
 #include "core/ring.h"
+#include "core/verbs/post.h"
 #include "core/watch.h"
 
 static COLD bool renew(struct lane *lane)
@@ -31,7 +32,7 @@ INLINE bool open_call(struct call *call)
                 return false;
         }
         lane->end = lane->base + SEQUENCE_CALL;
-        if (UNLIKELY(lane_needs_renewal(lane)) && !renew(lane))
+        if (UNLIKELY(needs_renewal(lane->base)) && !renew(lane))
             return false;
         struct shape shape = {call->collective, call->bytes, call->reducer.element, lane->chunk, (size_t)lane->size};
         call->algorithm = UNLIKELY(call->root == NOBODY) ? &algorithm_announce : choose(team->choices, &shape);
@@ -63,7 +64,8 @@ INLINE bool advance(struct call *call)
         lane->last_algorithm = call->algorithm;
         if (LIKELY(lane->box)) {
             finish_call(lane);
-            warm_next_post(lane);
+            if (LIKELY(!has_posted(lane, 0)))
+                warm_next_post(lane);
         }
         call->phase = PHASE_LENDING;
     }

@@ -33,9 +33,9 @@ void lane_rest(struct lane *lane, struct waiter *waiter);
 /* ---- The parts of a call's life that brief.h shares ---- */
 
 /* Sequences wrap after 2^32 calls. Forgetting old ones every 2^28 keeps every comparison well in range. */
-INLINE bool lane_needs_renewal(const struct lane *lane)
+INLINE bool needs_renewal(uint64_t base)
 {
-    return lane->base % (UINT64_C(1) << 28) == 0; /* SEQUENCE_CALL is odd */
+    return base % (UINT64_C(1) << 28) == 0; /* SEQUENCE_CALL is odd */
 }
 
 INLINE void stamp_lane(const struct call *call)
@@ -50,7 +50,7 @@ INLINE void start_progress(struct call *call)
 {
     call->phase = PHASE_RUNNING;
     call->lends = !call->in_place;
-    call->lent = false;
+    call->lent = call->at.overlapped = false;
     call->at.resume = call->at.received = 0;
     call->at.step = call->at.offset = call->at.echoes = call->at.far = call->at.carried = 0;
 }

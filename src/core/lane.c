@@ -91,6 +91,7 @@ struct lane *lane_create(corale_team *team, struct pooled *control, uint64_t lea
     if (!control)
         return lane;
 
+    memcpy(lane->brief_below, team->slot_below, sizeof lane->brief_below);
     char *space = (char *)(lane + 1);
     lane->links = memset(carve(&space, size * sizeof *lane->links), 0, size * sizeof *lane->links);
     lane->sources = carve(&space, size * sizeof *lane->sources);

@@ -81,6 +81,7 @@ struct lane {
     const char **sources; /* room for one operand per member */
     char *scratch;        /* `chunk` private bytes */
     const struct algorithm *last_algorithm;
+    uint32_t brief_below[CORALE_COLLECTIVES]; /* choices_brief_below, for calls that need no vote */
     struct hold slots[SLOTS];
     struct kin kin[KINS];
 

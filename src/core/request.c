@@ -1,19 +1,19 @@
 #include "core/request.h"
 
 #include "core/drive.h"
+#include "core/early.h"
 #include "core/watch.h"
 
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool threaded = true;
-static bool entered; /* stands in for the lock with one thread: a host's progress may come back in here */
-struct lane *_Atomic busy_lanes;
+struct agenda agenda;
 
 static void forget_in_child(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    busy_lanes = NULL;
+    agenda.busy = NULL;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
@@ -31,7 +31,7 @@ INLINE bool try_enter(void)
 {
     if (threaded)
         return pthread_mutex_trylock(&lock) == 0;
-    return !entered && (entered = true);
+    return !agenda.entered && (agenda.entered = true);
 }
 
 INLINE void enter(void)
@@ -39,7 +39,7 @@ INLINE void enter(void)
     if (threaded)
         pthread_mutex_lock(&lock);
     else
-        entered = true;
+        agenda.entered = true;
 }
 
 INLINE void leave(void)
@@ -47,7 +47,7 @@ INLINE void leave(void)
     if (threaded)
         pthread_mutex_unlock(&lock);
     else
-        entered = false;
+        agenda.entered = false;
 }
 
 INLINE bool is_over(struct corale_request *request)
@@ -75,6 +75,7 @@ void request_start(struct lane *lane, struct corale_request *request)
 {
     call_begin(lane, &request->call, false);
     request->next = NULL;
+    request->given = false;
     request->status = CORALE_OK;
     atomic_store_explicit(&request->running, true, memory_order_relaxed);
     enter();
@@ -82,10 +83,11 @@ void request_start(struct lane *lane, struct corale_request *request)
         complete(request);
     } else if (lane->first) {
         lane->last = lane->last->next = request;
+        queue_post_early(lane);
     } else {
         lane->last = lane->first = request;
-        lane->next = atomic_load_explicit(&busy_lanes, memory_order_relaxed);
-        atomic_store_explicit(&busy_lanes, lane, memory_order_relaxed);
+        lane->next = atomic_load_explicit(&agenda.busy, memory_order_relaxed);
+        atomic_store_explicit(&agenda.busy, lane, memory_order_relaxed);
     }
     leave();
 }
@@ -97,12 +99,14 @@ bool requests_advance(void)
         return false;
     bool moved = false;
     struct lane *previous = NULL;
-    for (struct lane *lane = atomic_load_explicit(&busy_lanes, memory_order_relaxed); lane;) {
+    for (struct lane *lane = atomic_load_explicit(&agenda.busy, memory_order_relaxed); lane;) {
         struct corale_request *request = lane->first;
         struct lane *next = lane->next;
         unsigned moves = atomic_load_explicit(&lane->local->moves, memory_order_relaxed);
         if (!is_over(request)) {
             moved |= moves != atomic_load_explicit(&lane->local->moves, memory_order_relaxed);
+            if (request->next)
+                queue_post_early(lane);
             lane_watch(lane->local);
             previous = lane;
             lane = next;
@@ -112,7 +116,7 @@ bool requests_advance(void)
             if (previous)
                 previous->next = next;
             else
-                atomic_store_explicit(&busy_lanes, next, memory_order_release);
+                atomic_store_explicit(&agenda.busy, next, memory_order_release);
             lane = next;
         }
         complete(request);

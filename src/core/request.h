@@ -10,6 +10,7 @@ struct corale_request {
      * into this file. */
     void (*completed)(struct corale_request *request, corale_status status);
     _Atomic bool running; /* kept only without `completed` */
+    bool given;           /* it has posted early */
     corale_status status;
 };
 
@@ -22,12 +23,15 @@ void request_start(struct lane *lane, struct corale_request *request);
 /* One round over all lanes that have work. True if any got further. */
 bool requests_advance(void);
 
-extern struct lane *_Atomic busy_lanes; /* those with a queue */
+extern struct agenda {
+    struct lane *_Atomic busy; /* the lanes with a queue */
+    bool entered;              /* stands in for the lock with one thread: a host's progress may come back in here */
+} agenda;
 
 /* If not, no other thread is at work on this one's lanes. */
 INLINE bool requests_pending(void)
 {
-    return atomic_load_explicit(&busy_lanes, memory_order_acquire) != NULL;
+    return atomic_load_explicit(&agenda.busy, memory_order_acquire) != NULL;
 }
 
 /* Advances all requests, with the escalating wait on behalf of `lane`, until `done` says so. */

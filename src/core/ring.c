@@ -111,8 +111,7 @@ static void make_parcels(struct lane *lane)
 static void equip_fully(struct lane *lane)
 {
     make_parcels(lane);
-    if (lane == lane->team->blocking)
-        choices_brief_below(lane->team->choices, lane->size, lane->chunk, lane->team->brief_below);
+    choices_brief_below(lane->team->choices, lane->size, lane->chunk, lane->brief_below);
 }
 
 static struct pooled *larger_ring(const struct lane *lane, enum allowance allowance)

@@ -49,7 +49,6 @@ bool team_plan(corale_team *team, const struct seat *seats)
     if (!team->choices || !team->fan_in || !team->fan_out)
         return false;
     choices_brief_below(team->choices, team->size, INLINE_BYTES, team->slot_below);
-    memcpy(team->brief_below, team->slot_below, sizeof team->brief_below);
     team->folds_once = team->fan_in->height <= 1 && team->fan_out->height <= 1;
     if (tree_keeps_rank_order(team->fan_in))
         return true;

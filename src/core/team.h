@@ -23,12 +23,11 @@ struct bridge {
 struct corale_team {
     int rank;
     int size;
-    _Atomic int status;                       /* a corale_status; set once */
-    bool folds_once;                          /* every reduction is one fold of all operands */
-    bool crowded;                             /* agreed, unlike the manners: it shapes the algorithms */
-    bool spends;                              /* see copy.h */
-    uint32_t brief_below[CORALE_COLLECTIVES]; /* choices_brief_below, with the blocking lane's posts */
-    uint32_t slot_below[CORALE_COLLECTIVES];  /* the same without a ring */
+    _Atomic int status;                      /* a corale_status; set once */
+    bool folds_once;                         /* every reduction is one fold of all operands */
+    bool crowded;                            /* agreed, unlike the manners: it shapes the algorithms */
+    bool spends;                             /* see copy.h */
+    uint32_t slot_below[CORALE_COLLECTIVES]; /* choices_brief_below, without a ring */
     struct lane *blocking;
     struct lane *queued;
     const struct kernels *kernels;

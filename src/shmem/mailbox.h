@@ -19,7 +19,7 @@ enum { SLOTS = 8, POST_BYTES = 15 * LINE, POST_HEADER = 32, INLINE_BYTES = POST_
 /* A post's place is PLACE_INLINE, or a member's rank and an offset in that member's arena; and these flags. */
 enum {
     PLACE_INLINE = 0,
-    PLACE_AHEAD = 1,     /* only inline: the writer is calls ahead of a reader */
+    PLACE_AHEAD = 1,     /* the writer is calls ahead of a reader, or of its own queue */
     PLACE_LENT = 2,      /* the user's memory: read-only */
     PLACE_SPENDABLE = 4, /* each byte has one reader, who should spend it: see copy.h */
     PLACE_PARCEL = 8,    /* the buffer now belongs to the post's only reader */

@@ -73,6 +73,33 @@ JOB_TEST(a_started_call_advances_while_its_rank_waits_in_another_team, 2)
     corale_team_free(team);
 }
 
+/* Rank 0 starts them before the others do, and makes no further call until those have finished. */
+JOB_TEST(several_short_calls_finish_while_a_rank_that_started_them_computes, 3)
+{
+    enum { CALLS = 8 };
+    corale_team *team = member_team(self);
+    corale_request *requests[CALLS];
+    int32_t sums[CALLS];
+    if (self->rank != 0)
+        member_meet(self);
+    for (int i = 0; i < CALLS; i++) {
+        sums[i] = 10 * i + self->rank;
+        REQUIRE_OK(corale_start(
+            team, &(corale_call){CORALE_ALLREDUCE, {CORALE_IN_PLACE}, {&sums[i], CORALE_INT32, 1}, CORALE_SUM},
+            &requests[i]));
+    }
+    for (int meeting = 0; self->rank == 0 && meeting < 2; meeting++)
+        member_meet(self);
+    for (int i = 0; i < CALLS; i++) {
+        REQUIRE_OK(corale_wait(requests[i]));
+        REQUIRE(sums[i] == 30 * i + 3);
+        corale_request_free(requests[i]);
+    }
+    if (self->rank != 0)
+        member_meet(self);
+    corale_team_free(team);
+}
+
 static void count_progress(void *member)
 {
     ((struct member *)member)->notes[0]++;
@@ -126,5 +153,6 @@ JOB_TEST(four_threads_form_and_use_a_team_each_at_once, 2)
 SUITE(cmocka_unit_test(hundreds_of_calls_on_several_teams_finish_in_any_order),
       cmocka_unit_test(a_persistent_request_outlives_its_type_and_its_team),
       cmocka_unit_test(a_started_call_advances_while_its_rank_waits_in_another_team),
+      cmocka_unit_test(several_short_calls_finish_while_a_rank_that_started_them_computes),
       cmocka_unit_test(a_wait_drives_the_host_for_as_long_as_it_lasts),
       cmocka_unit_test(four_threads_form_and_use_a_team_each_at_once))

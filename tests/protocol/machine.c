@@ -2,6 +2,7 @@
 
 #include "core/card.h"
 #include "core/form.h"
+#include "core/request.h"
 #include "support/job.h"
 #include "support/random.h"
 
@@ -16,6 +17,7 @@ struct cpu {
     bool done;
     bool stuck;           /* it has polled since the last change, in vain */
     uint64_t polled_from; /* `changes` when its current poll began */
+    struct agenda agenda; /* a process has one, and here all ranks share the process */
     size_t weight;        /* its share of a random schedule */
 };
 
@@ -41,7 +43,9 @@ static struct {
 
 static void give_way(void)
 {
-    swapcontext(&machine.cpus[machine.running].context, &machine.scheduler);
+    struct cpu *cpu = &machine.cpus[machine.running];
+    cpu->agenda = agenda;
+    swapcontext(&cpu->context, &machine.scheduler);
 }
 
 static bool can_run(const struct cpu *cpu)
@@ -217,8 +221,10 @@ static void schedule(void)
     machine.random = machine.simulation->seed;
     machine.preemption_odds = PICK(&machine.random, odds);
     machine.running = -1;
-    while ((machine.running = machine.simulation->seed ? next_at_random() : next_in_turn()) >= 0)
+    while ((machine.running = machine.simulation->seed ? next_at_random() : next_in_turn()) >= 0) {
+        agenda = machine.cpus[machine.running].agenda;
         swapcontext(&machine.scheduler, &machine.cpus[machine.running].context);
+    }
     for (int rank = 0; rank < machine.simulation->size; rank++)
         if (!machine.cpus[rank].done)
             GIVE_UP("deadlock: rank %d waits, and nobody can run", rank);
@@ -231,6 +237,7 @@ void machine_run(const struct simulation *simulation)
     REQUIRE_OK(corale_set("memory", "4G"));
     REQUIRE_OK(corale_set("shared_limit", "256M"));
     REQUIRE_OK(form_open_arena(&arena));
+    requests_set_threaded(false);
     machine.simulation = simulation;
     machine.arena = arena->base;
     machine.span = arena->address.span;

@@ -18,7 +18,7 @@ endforeach
 mutated = meson.current_build_dir() / 'mutated'
 mutations = custom_target('mutations',
   command: [find_program('mutate'), meson.project_source_root() / 'src', mutated, '@OUTPUT@'],
-  depend_files: files('../../src/shmem/mailbox.h', '../../src/core/verbs/post.h'),
+  depend_files: files('../../src/shmem/mailbox.h', '../../src/core/verbs/post.h', '../../src/core/verbs/receive.h'),
   output: 'mutations.h',
 )
 

@@ -28,10 +28,12 @@ TEST(an_acknowledgement_without_release_is_found)
     assert_true(job_fails_saying(explore, "data race"));
 }
 
-/* It is no race if the reader has seen a later post by the time it reads the new bytes. */
+/* It is no race if the reader has seen a later post by the time it reads the new bytes. And it waits for ever
+ * for a post that is gone. */
 static bool overwriting_is_found(void)
 {
-    return job_fails_saying(explore, "data race") || job_fails_saying(explore, "wrong result");
+    return job_fails_saying(explore, "data race") || job_fails_saying(explore, "wrong result") ||
+           job_fails_saying(explore, "deadlock");
 }
 
 TEST(a_slot_reused_too_early_is_found)
@@ -46,7 +48,14 @@ TEST(a_ring_buffer_reused_too_early_is_found)
     assert_true(overwriting_is_found());
 }
 
+TEST(an_early_post_taken_for_an_acknowledgement_is_found)
+{
+    mutation = EARLY_POST_TRUSTED;
+    assert_true(overwriting_is_found());
+}
+
 SUITE(cmocka_unit_test(the_copy_passes_with_no_fault_switched_on),
       cmocka_unit_test(a_post_published_without_release_is_found),
       cmocka_unit_test(an_acknowledgement_without_release_is_found), cmocka_unit_test(a_slot_reused_too_early_is_found),
-      cmocka_unit_test(a_ring_buffer_reused_too_early_is_found))
+      cmocka_unit_test(a_ring_buffer_reused_too_early_is_found),
+      cmocka_unit_test(an_early_post_taken_for_an_acknowledgement_is_found))

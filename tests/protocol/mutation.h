@@ -1,7 +1,7 @@
 /* Faults that `mutate` plants in a copy of the engine, to show that the checks find them. */
 #pragma once
 
-enum mutation { UNHARMED, WEAK_POST, WEAK_RELEASE, EARLY_SLOT, EARLY_BUFFER };
+enum mutation { UNHARMED, WEAK_POST, WEAK_RELEASE, EARLY_SLOT, EARLY_BUFFER, EARLY_POST_TRUSTED };
 
 extern enum mutation mutation;
 

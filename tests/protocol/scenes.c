@@ -25,6 +25,8 @@ static void play(corale_team *team)
             trial_run(team, &question);
         }
     }
+    if (one_in(&random, 2))
+        mixture_burst(team, &random, PICK(&random, scales));
     int sender = (int)below(&random, (size_t)team->size);
     int value = team->rank;
     REQUIRE_OK(corale_bcast_from_any(team, &value, 1, CORALE_INT32, team->rank == sender, NULL));

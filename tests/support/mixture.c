@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_AT_ONCE = 4 };
+enum { MOST_AT_ONCE = 4, LONGEST_BURST = 30 };
 enum form { BLOCKING, STARTED, PERSISTENT };
 
 struct flight {
@@ -35,7 +35,40 @@ static void land(struct flight *flight, bool test_first)
     trial_check(flight->trial, complete ? status : corale_wait(flight->request));
 }
 
-size_t mixture_run(corale_team *team, uint64_t *random, size_t most_bytes)
+static void discard(struct flight *flight)
+{
+    corale_request_free(flight->request);
+    trial_free(flight->trial);
+}
+
+size_t mixture_burst(corale_team *team, uint64_t *random, size_t most_bytes)
+{
+    enum { SHORT_BYTES = 4000 };
+    struct flight flights[LONGEST_BURST];
+    struct question question = {0};
+    int size = corale_team_size(team);
+    size_t count = 1 + below(random, LONGEST_BURST);
+    size_t landed = 0;
+    uint64_t own = scramble(draw(random), (uint64_t)corale_team_rank(team));
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || one_in(random, 4))
+            question =
+                question_random(random, size, one_in(random, 4) ? most_bytes : min_size(most_bytes, SHORT_BYTES));
+        question.root = (question.root + (int)below(random, 2)) % size;
+        question.seed++;
+        flights[i].form = STARTED;
+        launch(team, &flights[i], &question);
+        if (one_in(&own, 4))
+            land(&flights[landed++], false);
+    }
+    for (size_t i = count; i > landed; i--)
+        land(&flights[i - 1], false);
+    for (size_t i = 0; i < count; i++)
+        discard(&flights[i]);
+    return count;
+}
+
+static size_t mix_forms(corale_team *team, uint64_t *random, size_t most_bytes)
 {
     static const enum form forms[] = {BLOCKING, BLOCKING, BLOCKING, STARTED, STARTED, PERSISTENT};
     struct flight flights[MOST_AT_ONCE] = {0};
@@ -63,11 +96,14 @@ size_t mixture_run(corale_team *team, uint64_t *random, size_t most_bytes)
         }
     }
     for (size_t i = 0; i < count; i++)
-        if (flights[i].form != BLOCKING) {
-            corale_request_free(flights[i].request);
-            trial_free(flights[i].trial);
-        }
+        if (flights[i].form != BLOCKING)
+            discard(&flights[i]);
     return checked;
+}
+
+size_t mixture_run(corale_team *team, uint64_t *random, size_t most_bytes)
+{
+    return (one_in(random, 10) ? mixture_burst : mix_forms)(team, random, most_bytes);
 }
 
 /* One of the names that the engine offers for some collective, or none. */

@@ -59,7 +59,7 @@ INLINE bool flat_give(struct call *call, corale_collective collective)
     size_t bytes = flat_post_bytes(call, collective, call->at.length);
     if (readers.count == 0)
         return true;
-    if (is_stepped(call) && UNLIKELY(has_posted(call->lane, call->at.step))) /* in an eager attempt */
+    if (is_stepped(call) && UNLIKELY(has_posted(call->lane, call->at.step))) /* eagerly, or early */
         return true;
     char *payload = claim_for(call, call->at.step, bytes, readers);
     if (!payload)
@@ -130,7 +130,7 @@ INLINE bool flat_take(struct call *call, corale_collective collective)
     int count = is_one_of(collective, SCANS) ? lane->rank + (collective == CORALE_SCAN) : lane->size;
     if (!receive_from_all(call, NULL, count, call->at.step, bytes))
         return false;
-    if (!is_one_of(collective, SCANS))
+    if (!is_one_of(collective, SCANS) && !call->at.overlapped)
         settle(call, call->at.step);
     if (is_one_of(collective, REDUCTIONS))
         return flat_fold(call, collective, count);

@@ -45,7 +45,7 @@ INLINE bool await_hold(const struct call *call, struct hold *hold)
 INLINE bool claim_slot(const struct call *call, uint64_t step)
 {
     struct lane *lane = call->lane;
-    if (UNLIKELY(step >= SEQUENCE_CALL - 1))
+    if (is_stepped(call) && UNLIKELY(step >= SEQUENCE_CALL - 1))
         return watch_too_long(lane);
     return await_hold(call, &lane->slots[slot_of(lane->base + step)]);
 }
@@ -124,6 +124,8 @@ INLINE void publish_part(struct call *call, uint64_t step, uint64_t total, struc
     post->place = readers.apart ? call->at.place : call->at.place & ~(uint64_t)PLACE_SPENDABLE;
     if (is_one_of(call->collective, ONE_WAY) && call->at.place == PLACE_INLINE && UNLIKELY(lane_is_ahead(lane)))
         post->place = PLACE_AHEAD;
+    if (UNLIKELY(call->pace == PACE_EARLY))
+        post->place |= PLACE_AHEAD;
     post_publish(lane->box, post, sequence);
 
     lane->slots[slot_of(sequence)] = (struct hold){sequence, readers};
