@@ -14,9 +14,17 @@ static bool only_receives(const struct call *call)
     return call->phase == PHASE_RUNNING && is_one_post(call) && call->at.resume;
 }
 
-static bool give(struct call *call, uint64_t step)
+/* More long posts at once would go in the ring, which is slower than parcels. */
+static size_t most_at_once(const struct call *call)
 {
-    if (!is_one_post(call) || needs_renewal(call->lane->base + step))
+    return flat_post_bytes(call, call->collective, call->bytes) <= INLINE_BYTES ? SLOTS : PARCELS_EACH;
+}
+
+/* For a call with `before` others before it in the queue. */
+static bool give(struct call *call, size_t before)
+{
+    uint64_t step = before * SEQUENCE_CALL;
+    if (!is_one_post(call) || before >= most_at_once(call) || needs_renewal(call->lane->base + step))
         return false;
     call->pace = PACE_EARLY;
     call->at.step = step;
@@ -34,8 +42,8 @@ void queue_post_early(struct lane *lane)
     int awaited = atomic_load_explicit(&lane->awaited, memory_order_relaxed);
     uint64_t sequence = lane->awaited_sequence;
     struct corale_request *request = lane->first->next;
-    for (uint64_t calls = 1; request && calls < SLOTS; calls++, request = request->next)
-        if (!request->given && !(request->given = give(&request->call, calls * SEQUENCE_CALL)))
+    for (size_t before = 1; request; before++, request = request->next)
+        if (!request->given && !(request->given = give(&request->call, before)))
             break;
     lane_awaits(lane, awaited, true, sequence);
 }

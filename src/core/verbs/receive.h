@@ -64,12 +64,11 @@ INLINE const char *receive_part(struct call *call, int rank, uint64_t step, size
         call->at.overlapped = true;
     else if (sequence_before(link->released, lane->base))
         link->released = lane->base;
-    if (is_tiny(call) || post_is_inline(post)) {
-        /* From a writer that is not ahead, this would take the slot that it has just warmed. */
-        if ((is_one_of(call->collective, ONE_WAY) || !may_wait(call)) && UNLIKELY(post->place & PLACE_AHEAD))
-            expect(call, rank, step + SEQUENCE_CALL, bytes);
+    /* From a writer that is not ahead, this would take the slot that it has just warmed. */
+    if ((is_one_of(call->collective, ONE_WAY) || !may_wait(call)) && UNLIKELY(post->place & PLACE_AHEAD))
+        expect(call, rank, step + SEQUENCE_CALL, bytes);
+    if (is_tiny(call) || post_is_inline(post))
         return post->payload;
-    }
     if (post->place & PLACE_PARCEL && link->parcel != sequence) {
         link->parcel = sequence;
         parcels_accept(&lane->parcels, (struct parcel){post->place & ~(uint64_t)PLACE_AHEAD, bytes});
