@@ -45,6 +45,7 @@ engine_sources = files(
   'core/algorithms/trays.c',
   'core/api_blocking.c',
   'core/api_requests.c',
+  'core/basic_types.c',
   'core/brief.c',
   'core/card.c',
   'core/choice.c',

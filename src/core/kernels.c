@@ -47,8 +47,8 @@ INLINE size_t start_streams(const char *far, size_t count, size_t element)
         type b = *(const element *)(right + at);                                                                       \
         type result = (type)__VA_ARGS__;                                                                               \
         if (echo)                                                                                                      \
-            memcpy(echo + at, &result, sizeof result);                                                                 \
-        memcpy(to + at, &result, sizeof result);                                                                       \
+            *(element *)(echo + at) = result;                                                                          \
+        *(element *)(to + at) = result;                                                                                \
     }
 
 /* A kernel from its steps. The wide one does `lanes` elements at once. */

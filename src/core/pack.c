@@ -2,74 +2,127 @@
 #include "core/kernels.h"
 #include "core/type.h"
 
+#include <stdlib.h>
+
 enum direction { PACK, UNPACK };
 
 INLINE void move(char *memory, char *packed, size_t bytes, enum direction direction)
 {
-    if (direction == PACK)
-        memcpy(packed, memory, bytes);
-    else
-        memcpy(memory, packed, bytes);
-}
-
-INLINE void move_short(char *memory, char *packed, size_t bytes, enum direction direction)
-{
     copy_bytes(direction == PACK ? packed : memory, direction == PACK ? memory : packed, bytes);
 }
 
-/* With a constant `run`, each move is an instruction or two. */
-INLINE void move_runs(char *memory, ptrdiff_t stride, size_t run, size_t count, char *packed, enum direction direction)
+/* Where evenly spaced runs lie. */
+struct runs {
+    char *first;
+    ptrdiff_t stride;
+};
+
+/* With a constant `width`, each run takes one move, or two that overlap. */
+INLINE void copy_runs_by(struct runs to, struct runs from, size_t run, size_t count, size_t width)
 {
-    if (direction == PACK)
-        for (size_t i = 0; i < count; i++)
-            move(memory + (ptrdiff_t)i * stride, packed + i * run, run, PACK);
+    if (run == width)
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
+            memcpy(to.first + i * to.stride, from.first + i * from.stride, width);
     else
-        for (size_t i = 0; i < count; i++)
-            move(memory + (ptrdiff_t)i * stride, packed + i * run, run, UNPACK);
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
+            copy_ends(to.first + i * to.stride, from.first + i * from.stride, run, width);
 }
 
-static void move_whole_runs(char *memory, ptrdiff_t stride, size_t run, size_t count, char *packed,
-                            enum direction direction)
+static void copy_runs(struct runs to, struct runs from, size_t run, size_t count)
 {
-#define RUN_OF(bytes)                                                                                                  \
-    case bytes:                                                                                                        \
-        move_runs(memory, stride, bytes, count, packed, direction);                                                    \
+#define WIDTH(log)                                                                                                     \
+    case log:                                                                                                          \
+        copy_runs_by(to, from, run, count, 1 << (log));                                                                \
         break
-    switch (run) {
-        RUN_OF(1);
-        RUN_OF(2);
-        RUN_OF(4);
-        RUN_OF(8);
-        RUN_OF(12);
-        RUN_OF(16);
-        RUN_OF(24);
-        RUN_OF(32);
+    switch (63 - __builtin_clzl(run)) {
+        WIDTH(0);
+        WIDTH(1);
+        WIDTH(2);
+        WIDTH(3);
+        WIDTH(4);
+        WIDTH(5);
+        WIDTH(6);
     default:
-        move_runs(memory, stride, run, count, packed, direction);
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
+            memcpy(to.first + i * to.stride, from.first + i * from.stride, run);
     }
-#undef RUN_OF
+#undef WIDTH
 }
+
+INLINE void move_runs(struct runs memory, struct runs packed, size_t run, size_t count, enum direction direction)
+{
+    copy_runs(direction == PACK ? packed : memory, direction == PACK ? memory : packed, run, count);
+}
+
+/* ---- Many small elements, such as C structs. Moving one run of each at a time gives a loop a single size. ---- */
+
+INLINE struct runs shifted(struct runs runs, ptrdiff_t distance)
+{
+    return (struct runs){displace(runs.first, distance), runs.stride};
+}
+
+static void move_columns(const corale_type *type, struct runs memory, struct runs packed, size_t count,
+                         enum direction direction)
+{
+    if (type->solid) {
+        move_runs(shifted(memory, type->low), packed, type->size, count, direction);
+        return;
+    }
+    for (size_t i = 0; i < type->part_count; i++) {
+        const struct part *part = &type->parts[i];
+        struct spacing spacing = is_spaced(type, i) ? type->spacings[i] : (struct spacing){part[1].start - part->start};
+        struct runs block = shifted(memory, part->offset);
+        for (size_t at = part->start; at < part[1].start; at += spacing.run, block = shifted(block, spacing.stride)) {
+            const corale_type *inner = spacing.inner;
+            if (!inner)
+                move_runs(block, shifted(packed, (ptrdiff_t)at), spacing.run, count, direction);
+            for (size_t element = 0; inner && element * inner->size < spacing.run; element++)
+                move_columns(inner, shifted(block, (ptrdiff_t)element * inner->extent),
+                             shifted(packed, (ptrdiff_t)(at + element * inner->size)), count, direction);
+        }
+    }
+}
+
+/* Moves as many whole elements as `bytes` holds, and returns their number. That is 0 where it would not pay. */
+INLINE size_t walk_records(const corale_type *type, struct runs memory, size_t bytes, char *packed,
+                           enum direction direction)
+{
+    enum { MOST_RUNS = 32, FEWEST = 4, BATCH_BYTES = 4 * KIB };
+    if (type->runs > MOST_RUNS || bytes / FEWEST < type->size)
+        return 0;
+    size_t count = bytes / type->size;
+    size_t batch = max_size(BATCH_BYTES / max_size((size_t)labs(memory.stride), type->size), FEWEST);
+    for (size_t done = 0; done < count; done += batch)
+        move_columns(type, shifted(memory, (ptrdiff_t)done * memory.stride),
+                     (struct runs){packed + done * type->size, (ptrdiff_t)type->size}, min_size(batch, count - done),
+                     direction);
+    return count;
+}
+
+/* ---- Any range, in order ---- */
 
 static void walk(const corale_type *type, char *base, size_t offset, size_t bytes, char *packed,
                  enum direction direction);
 
-static void walk_part(const struct part *part, char *element, size_t offset, size_t bytes, char *packed,
-                      enum direction direction)
+static void walk_spaced(const struct spacing *spacing, char *first, size_t offset, size_t bytes, char *packed,
+                        enum direction direction)
 {
-    size_t block = offset < part->run ? 0 : offset / part->run;
-    offset -= block * part->run;
+    size_t block = offset < spacing->run ? 0 : offset / spacing->run;
+    offset -= block * spacing->run;
     while (bytes) {
-        char *memory = displace(element, part->offset + (ptrdiff_t)block * part->stride);
-        size_t length = min_size(bytes, part->run - offset);
-        size_t runs = 1;
-        if (part->inner) {
-            walk(part->inner, memory, offset, length, packed, direction);
-        } else if (length < part->run) {
-            move(memory + offset, packed, length, direction);
-        } else {
-            runs = bytes == length ? 1 : bytes / length;
-            move_whole_runs(memory, part->stride, length, runs, packed, direction);
-        }
+        struct runs memory = {displace(first, (ptrdiff_t)block * spacing->stride), spacing->stride};
+        size_t length = min_size(bytes, spacing->run - offset);
+        const corale_type *inner = spacing->inner;
+        size_t runs = 0;
+        if (inner && inner->size == spacing->run && offset == 0)
+            runs = walk_records(inner, memory, bytes, packed, direction);
+        else if (!inner && offset == 0 && bytes > length)
+            move_runs(memory, (struct runs){packed, (ptrdiff_t)length}, length, runs = bytes / length, direction);
+        if (runs == 0 && inner)
+            walk(inner, memory.first, offset, length, packed, direction);
+        else if (runs == 0)
+            move(memory.first + offset, packed, length, direction);
+        runs = max_size(runs, 1);
         block += runs;
         packed += runs * length;
         bytes -= runs * length;
@@ -88,51 +141,46 @@ static size_t part_holding(const struct part *parts, size_t count, size_t offset
     return low;
 }
 
-/* Whole elements of a type whose parts are single runs, as in a C struct. False for any other type. */
-static bool walk_records(const corale_type *type, char *base, size_t count, char *packed, enum direction direction)
+/* Bytes [offset, end) of one element. */
+INLINE void walk_element(const corale_type *type, char *element, size_t offset, size_t end, char *packed,
+                         enum direction direction)
 {
     const struct part *parts = type->parts;
-    for (size_t i = 0; i < type->part_count; i++)
-        if (parts[i].inner || parts[i].blocks > 1)
-            return false;
-    for (size_t element = 0; element < count; element++, base = displace(base, type->extent))
-        for (const struct part *part = parts; part < parts + type->part_count; packed += part++->run)
-            move_short(displace(base, part->offset), packed, part->run, direction);
-    return true;
+    const struct spacing *spacings = type->spacings;
+    for (size_t i = offset ? part_holding(parts, type->part_count, offset) : 0; offset < end; i++) {
+        char *first = displace(element, parts[i].offset);
+        size_t length = min_size(end, parts[i + 1].start) - offset;
+        if (UNLIKELY(spacings) && spacings[i].run)
+            walk_spaced(&spacings[i], first, offset - parts[i].start, length, packed, direction);
+        else
+            move(first + (offset - parts[i].start), packed, length, direction);
+        offset += length;
+        packed += length;
+    }
 }
 
 static void walk(const corale_type *type, char *base, size_t offset, size_t bytes, char *packed,
                  enum direction direction)
 {
     if (type->solid) {
-        struct part elements = {.offset = type->low, .stride = type->extent, .run = type->size};
         if (type->dense)
             move(displace(base, type->low + (ptrdiff_t)offset), packed, bytes, direction);
         else
-            walk_part(&elements, base, offset, bytes, packed, direction);
+            walk_spaced(&(struct spacing){type->size, type->extent}, displace(base, type->low), offset, bytes, packed,
+                        direction);
         return;
     }
-    const struct part *parts = type->parts;
     size_t element = offset < type->size ? 0 : offset / type->size;
     offset -= element * type->size;
-    size_t index = part_holding(parts, type->part_count, offset);
-    while (bytes) {
+    for (size_t length = 0; bytes; bytes -= length, packed += length, offset = 0) {
         char *start = displace(base, (ptrdiff_t)element * type->extent);
-        size_t length = offset == 0 && bytes >= type->size ? bytes - bytes % type->size : 0;
-        if (length && walk_records(type, start, length / type->size, packed, direction)) {
-            element += length / type->size;
-        } else {
-            const struct part *part = &parts[index];
-            length = min_size(bytes, part->start + part->blocks * part->run - offset);
-            walk_part(part, start, offset - part->start, length, packed, direction);
-            offset += length;
-            if (++index == type->part_count) {
-                index = offset = 0;
-                element++;
-            }
-        }
-        packed += length;
-        bytes -= length;
+        size_t count = offset ? 0 : walk_records(type, (struct runs){start, type->extent}, bytes, packed, direction);
+        length = count ? count * type->size : min_size(bytes, type->size - offset);
+        if (!count && direction == PACK) /* as a constant, it spares each run a choice */
+            walk_element(type, start, offset, offset + length, packed, PACK);
+        else if (!count)
+            walk_element(type, start, offset, offset + length, packed, UNPACK);
+        element += max_size(count, 1);
     }
 }
 
@@ -157,7 +205,7 @@ INLINE void transfer(const corale_type *type, char *base, size_t offset, size_t 
     if (type->halves)
         walk_widened(type->halves, base, offset, bytes, packed, direction);
     else if (type->solid && bytes && bytes == type->size && offset % bytes == 0) /* one element, as in small calls */
-        move_short(displace(base, type->low + (ptrdiff_t)(offset / bytes) * type->extent), packed, bytes, direction);
+        move(displace(base, type->low + (ptrdiff_t)(offset / bytes) * type->extent), packed, bytes, direction);
     else if (bytes)
         walk(type, base, offset, bytes, packed, direction);
 }

@@ -3,101 +3,7 @@
 
 #include "shmem/error.h"
 
-#include <corale_lab.h>
-
-#include <stdalign.h>
 #include <stdlib.h>
-
-#define SCALAR(id, bytes)                                                                                              \
-    [id] = {.size = (bytes),                                                                                           \
-            .extent = (bytes),                                                                                         \
-            .high = (bytes),                                                                                           \
-            .solid = true,                                                                                             \
-            .dense = true,                                                                                             \
-            .plain = (id) != CORALE_BASIC_FP16 && (id) != CORALE_BASIC_BF16,                                           \
-            .basic = (id)}
-
-/* A value and, right after it, an int. What follows is padding, which the program may use. */
-#define PAIR(id, value)                                                                                                \
-    [id] = {.size = sizeof(value) + 4,                                                                                 \
-            .extent = (sizeof(value) + 4 + alignof(value) - 1) / alignof(value) * alignof(value),                      \
-            .high = sizeof(value) + 4,                                                                                 \
-            .solid = true,                                                                                             \
-            .dense = alignof(value) == 4,                                                                              \
-            .plain = alignof(value) == 4,                                                                              \
-            .basic = (id)}
-
-static const struct part short_and_int[] = {{.blocks = 1, .run = 2}, {.offset = 4, .blocks = 1, .run = 4, .start = 2}};
-
-const corale_type basic_types[CORALE_BASICS] = {
-    SCALAR(CORALE_BASIC_INT8, 1),
-    SCALAR(CORALE_BASIC_INT16, 2),
-    SCALAR(CORALE_BASIC_INT32, 4),
-    SCALAR(CORALE_BASIC_INT64, 8),
-    SCALAR(CORALE_BASIC_INT128, 16),
-    SCALAR(CORALE_BASIC_UINT8, 1),
-    SCALAR(CORALE_BASIC_UINT16, 2),
-    SCALAR(CORALE_BASIC_UINT32, 4),
-    SCALAR(CORALE_BASIC_UINT64, 8),
-    SCALAR(CORALE_BASIC_FP16, 2),
-    SCALAR(CORALE_BASIC_BF16, 2),
-    SCALAR(CORALE_BASIC_FLOAT, 4),
-    SCALAR(CORALE_BASIC_DOUBLE, 8),
-    SCALAR(CORALE_BASIC_LONG_DOUBLE, sizeof(long double)),
-    SCALAR(CORALE_BASIC_FLOAT128, 16),
-    SCALAR(CORALE_BASIC_FLOAT_COMPLEX, 8),
-    SCALAR(CORALE_BASIC_DOUBLE_COMPLEX, 16),
-    SCALAR(CORALE_BASIC_LONG_DOUBLE_COMPLEX, 2 * sizeof(long double)),
-    SCALAR(CORALE_BASIC_FLOAT128_COMPLEX, 32),
-    [CORALE_BASIC_INT16_INT] =
-        {.size = 6, .extent = 8, .high = 8, .basic = CORALE_BASIC_INT16_INT, .part_count = 2, .parts = short_and_int},
-    PAIR(CORALE_BASIC_INT32_INT, int32_t),
-    PAIR(CORALE_BASIC_INT64_INT, int64_t),
-    PAIR(CORALE_BASIC_FLOAT_INT, float),
-    PAIR(CORALE_BASIC_DOUBLE_INT, double),
-    PAIR(CORALE_BASIC_LONG_DOUBLE_INT, long double),
-    SCALAR(CORALE_BASIC_FLOAT_FLOAT, 8),
-    SCALAR(CORALE_BASIC_DOUBLE_DOUBLE, 16),
-};
-
-const corale_type *corale_basic_type(corale_basic basic)
-{
-    return (size_t)basic < CORALE_BASICS ? &basic_types[basic] : NULL;
-}
-
-const char *corale_basic_name(corale_basic basic)
-{
-    static const char *const names[CORALE_BASICS] = {
-        [CORALE_BASIC_INT8] = "int8",
-        [CORALE_BASIC_INT16] = "int16",
-        [CORALE_BASIC_INT32] = "int32",
-        [CORALE_BASIC_INT64] = "int64",
-        [CORALE_BASIC_INT128] = "int128",
-        [CORALE_BASIC_UINT8] = "uint8",
-        [CORALE_BASIC_UINT16] = "uint16",
-        [CORALE_BASIC_UINT32] = "uint32",
-        [CORALE_BASIC_UINT64] = "uint64",
-        [CORALE_BASIC_FP16] = "fp16",
-        [CORALE_BASIC_BF16] = "bf16",
-        [CORALE_BASIC_FLOAT] = "float",
-        [CORALE_BASIC_DOUBLE] = "double",
-        [CORALE_BASIC_LONG_DOUBLE] = "long_double",
-        [CORALE_BASIC_FLOAT128] = "float128",
-        [CORALE_BASIC_FLOAT_COMPLEX] = "float_complex",
-        [CORALE_BASIC_DOUBLE_COMPLEX] = "double_complex",
-        [CORALE_BASIC_LONG_DOUBLE_COMPLEX] = "long_double_complex",
-        [CORALE_BASIC_FLOAT128_COMPLEX] = "float128_complex",
-        [CORALE_BASIC_INT16_INT] = "int16_int",
-        [CORALE_BASIC_INT32_INT] = "int32_int",
-        [CORALE_BASIC_INT64_INT] = "int64_int",
-        [CORALE_BASIC_FLOAT_INT] = "float_int",
-        [CORALE_BASIC_DOUBLE_INT] = "double_int",
-        [CORALE_BASIC_LONG_DOUBLE_INT] = "long_double_int",
-        [CORALE_BASIC_FLOAT_FLOAT] = "float_float",
-        [CORALE_BASIC_DOUBLE_DOUBLE] = "double_double",
-    };
-    return (size_t)basic < CORALE_BASICS ? names[basic] : NULL;
-}
 
 /* Widens [*low, *high) to cover `count` copies of it, `step` apart. */
 static bool repeat_range(ptrdiff_t *low, ptrdiff_t *high, size_t count, ptrdiff_t step)
@@ -107,70 +13,182 @@ static bool repeat_range(ptrdiff_t *low, ptrdiff_t *high, size_t count, ptrdiff_
            !__builtin_add_overflow(reach < 0 ? *low : *high, reach, reach < 0 ? low : high);
 }
 
-/* Adjacent bytes become one run, within the field and with the part before it. */
-INLINE bool append_field(corale_type *type, struct part *parts, const corale_field *field)
-{
-    const corale_type *inner = field->type;
-    struct part part = {field->offset, field->stride, field->blocks, 0, type->size, inner};
-    size_t bytes = 0;
-    if (__builtin_mul_overflow(field->count, inner->size, &part.run) ||
-        __builtin_mul_overflow(part.run, part.blocks, &bytes) ||
-        __builtin_add_overflow(type->size, bytes, &type->size) || type->size > PTRDIFF_MAX)
-        return false;
-    if (bytes == 0)
-        return true;
-
-    ptrdiff_t low = 0;
-    ptrdiff_t high = 0;
-    if (__builtin_add_overflow(field->offset, inner->low, &low) ||
-        __builtin_add_overflow(field->offset, inner->high, &high) ||
-        !repeat_range(&low, &high, field->count, inner->extent) ||
-        !repeat_range(&low, &high, field->blocks, field->stride))
-        return false;
-    bool first = type->part_count == 0;
-    type->low = first || low < type->low ? low : type->low;
-    type->high = first || high > type->high ? high : type->high;
-    type->basic = first || type->basic == inner->basic ? inner->basic : BASIC_MIXED;
-
-    if (inner->dense || (inner->solid && field->count == 1)) {
-        part.offset += inner->low;
-        part.inner = NULL;
-        if (part.stride == (ptrdiff_t)part.run) {
-            part.run = bytes;
-            part.blocks = 1;
-        }
-    }
-    struct part *last = &parts[first ? 0 : type->part_count - 1];
-    if (!first && !last->inner && !part.inner && last->blocks == 1 && part.blocks == 1 &&
-        last->offset + (ptrdiff_t)last->run == part.offset)
-        last->run += part.run;
-    else
-        parts[type->part_count++] = part;
-    return true;
-}
-
-INLINE bool build(corale_type *type, struct part *parts, const corale_field *fields, size_t count, ptrdiff_t extent)
-{
-    *type = (corale_type){.extent = extent, .basic = BASIC_MIXED, .parts = parts};
-    for (size_t i = 0; i < count; i++)
-        if (!append_field(type, parts, &fields[i]))
-            return false;
-    type->solid = type->part_count == 0 || (type->part_count == 1 && !parts->inner && parts->blocks == 1);
-    type->dense = type->part_count == 0 || (type->solid && extent == (ptrdiff_t)type->size);
-    return true;
-}
-
 static bool is_counted(const corale_type *type)
 {
     return type && atomic_load_explicit(&type->users, memory_order_relaxed);
 }
 
-const corale_type *type_init(struct type_storage *storage, const corale_field *fields, size_t count, ptrdiff_t extent)
+/* Adds a field's bytes, which are `run` in each block, to the size and the bounds. False if those overflow. */
+INLINE bool enlarge(corale_type *type, const corale_field *field, size_t *run)
 {
-    bool fits = count <= FEW_FIELDS;
-    for (size_t i = 0; fits && i < count; i++)
-        fits = !is_counted(fields[i].type);
-    return fits && build(&storage->type, storage->parts, fields, count, extent) ? &storage->type : NULL;
+    const corale_type *inner = field->type;
+    size_t bytes = 0;
+    ptrdiff_t low = 0;
+    ptrdiff_t high = 0;
+    if (__builtin_mul_overflow(field->count, inner->size, run) || __builtin_mul_overflow(*run, field->blocks, &bytes) ||
+        bytes > PTRDIFF_MAX - type->size || __builtin_add_overflow(field->offset, inner->low, &low) ||
+        __builtin_add_overflow(field->offset, inner->high, &high) ||
+        !repeat_range(&low, &high, field->count, inner->extent) ||
+        !repeat_range(&low, &high, field->blocks, field->stride))
+        return false;
+    bool first = type->size == 0;
+    type->size += bytes;
+    type->low = first || low < type->low ? low : type->low;
+    type->high = first || high > type->high ? high : type->high;
+    type->basic = first || type->basic == inner->basic ? inner->basic : BASIC_MIXED;
+    return true;
+}
+
+/* ---- Appending parts. These return false for want of memory. ---- */
+
+/* Every type that is made starts in a struct type_storage. Only a counted one may outgrow it. */
+INLINE bool has_outgrown_storage(const corale_type *type)
+{
+    return type->part_room > FEW_FIELDS;
+}
+
+static void free_parts(const corale_type *type)
+{
+    if (!has_outgrown_storage(type))
+        return;
+    free(type->parts);
+    free(type->spacings);
+}
+
+static bool make_room(corale_type *type, size_t room)
+{
+    struct part *parts = reallocarray(NULL, room + 1, sizeof *parts);
+    struct spacing *spacings = parts && type->spacings ? reallocarray(NULL, room, sizeof *spacings) : NULL;
+    if (!parts || (type->spacings && !spacings)) {
+        free(parts);
+        return false;
+    }
+    memcpy(parts, type->parts, (type->part_count + 1) * sizeof *parts);
+    if (spacings)
+        memcpy(spacings, type->spacings, type->part_count * sizeof *spacings);
+    free_parts(type);
+    type->parts = parts;
+    type->spacings = spacings;
+    type->part_room = room;
+    return true;
+}
+
+static bool start_spacings(corale_type *type)
+{
+    struct type_storage *storage = (struct type_storage *)type;
+    type->spacings = has_outgrown_storage(type) ? calloc(type->part_room, sizeof *type->spacings)
+                                                : memset(storage->spacings, 0, sizeof storage->spacings);
+    return type->spacings != NULL;
+}
+
+INLINE bool append_part(corale_type *type, ptrdiff_t offset, size_t bytes, size_t runs, struct spacing spacing)
+{
+    size_t index = type->part_count;
+    if ((index == type->part_room && !make_room(type, 2 * index)) ||
+        (spacing.run && !type->spacings && !start_spacings(type)))
+        return false;
+    if (type->spacings)
+        type->spacings[index] = spacing;
+    type_retain(spacing.inner);
+    type->parts[index].offset = offset;
+    type->parts[index + 1].start = type->parts[index].start + bytes;
+    type->part_count++;
+    type->runs += runs;
+    return true;
+}
+
+/* It joins the run before it, if that is adjacent. */
+INLINE bool append_run(corale_type *type, ptrdiff_t offset, size_t bytes)
+{
+    struct part *end = &type->parts[type->part_count];
+    if (!type->part_count || is_spaced(type, type->part_count - 1) ||
+        end[-1].offset + (ptrdiff_t)(end->start - end[-1].start) != offset)
+        return append_part(type, offset, bytes, 1, (struct spacing){0});
+    end->start += bytes;
+    return true;
+}
+
+/* Of `count` elements of a type without spacings. */
+static bool append_runs(corale_type *type, const corale_type *inner, ptrdiff_t offset, size_t count)
+{
+    if (inner->dense)
+        return append_run(type, offset + inner->low, count * inner->size);
+    bool appended = true;
+    for (size_t element = 0; element < count; element++) {
+        ptrdiff_t start = offset + (ptrdiff_t)element * inner->extent;
+        if (inner->solid)
+            appended = appended && append_run(type, start + inner->low, inner->size);
+        for (const struct part *part = inner->parts; !inner->solid && part < inner->parts + inner->part_count; part++)
+            appended = appended && append_run(type, start + part->offset, part[1].start - part->start);
+    }
+    return appended;
+}
+
+/* A field of a few runs is listed run by run, which spares packing a level of nesting. */
+INLINE bool append_field(corale_type *type, const corale_field *field, size_t run)
+{
+    enum { FEW_RUNS = 8 };
+    const corale_type *inner = field->type;
+    bool solid_blocks = inner->dense || (inner->solid && field->count == 1);
+    if (solid_blocks && (field->blocks == 1 || field->stride == (ptrdiff_t)run))
+        return append_run(type, field->offset + inner->low, field->blocks * run);
+    size_t runs = field->blocks * (solid_blocks ? 1 : field->count * inner->runs);
+    if (runs > FEW_RUNS || inner->spacings || !is_counted(type))
+        return append_part(type, field->offset + (solid_blocks ? inner->low : 0), field->blocks * run, runs,
+                           (struct spacing){run, field->stride, solid_blocks ? NULL : inner});
+    for (size_t block = 0; block < field->blocks; block++)
+        if (!append_runs(type, inner, field->offset + (ptrdiff_t)block * field->stride, field->count))
+            return false;
+    return true;
+}
+
+/* ---- A type's life ---- */
+
+corale_type *type_open(struct type_storage *storage, size_t fields, ptrdiff_t extent)
+{
+    bool counted = !storage || fields > FEW_FIELDS;
+    if (!counted || (storage = malloc(sizeof *storage))) {
+        storage->type = (corale_type){.extent = extent,
+                                      .solid = true,
+                                      .dense = true,
+                                      .basic = BASIC_MIXED,
+                                      .users = counted,
+                                      .part_room = FEW_FIELDS,
+                                      .parts = storage->parts};
+        storage->parts->start = 0;
+        if (fields <= FEW_FIELDS || make_room(&storage->type, fields))
+            return &storage->type;
+        free(storage);
+    }
+    error_set("out of memory");
+    return NULL;
+}
+
+corale_status type_add(corale_type *type, const corale_field *field)
+{
+    size_t run = 0;
+    if (!field->count || !field->blocks || !field->type->size)
+        return CORALE_OK;
+    if (!enlarge(type, field, &run))
+        return FAIL(CORALE_ERR_ARGUMENT, "the type does not fit in the address space");
+    if (!append_field(type, field, run))
+        return FAIL(CORALE_ERR_RESOURCE, "out of memory");
+    type->solid = type->runs == 1 && !type->spacings;
+    type->dense = type->solid && type->extent == (ptrdiff_t)type->size;
+    return CORALE_OK;
+}
+
+corale_status type_make(struct type_storage *storage, const corale_field *fields, size_t count, ptrdiff_t extent,
+                        corale_type **type)
+{
+    corale_type *made = type_open(storage, count, extent);
+    corale_status status = made ? CORALE_OK : CORALE_ERR_RESOURCE;
+    for (size_t i = 0; status == CORALE_OK && i < count; i++)
+        status = type_add(made, &fields[i]);
+    if (status != CORALE_OK)
+        type_release(made);
+    *type = status == CORALE_OK ? made : NULL;
+    return status;
 }
 
 void type_init_widened(corale_type *type, const corale_type *halves)
@@ -186,18 +204,8 @@ corale_status corale_type_create(const corale_field *fields, size_t count, ptrdi
     for (size_t i = 0; i < count; i++)
         if (!fields[i].type)
             return FAIL(CORALE_ERR_ARGUMENT, "corale_type_create: field %zu has no type", i);
-    corale_type *made = malloc(sizeof *made + count * sizeof(struct part));
-    if (!made)
-        return FAIL(CORALE_ERR_RESOURCE, "out of memory");
-    if (!build(made, (struct part *)(made + 1), fields, count, extent)) {
-        free(made);
-        return FAIL(CORALE_ERR_ARGUMENT, "corale_type_create: the type does not fit in the address space");
-    }
-    made->users = 1;
-    for (size_t i = 0; i < made->part_count; i++)
-        type_retain(made->parts[i].inner);
-    *type = made;
-    return CORALE_OK;
+    corale_status status = type_make(NULL, fields, count, extent, type);
+    return status == CORALE_OK ? status : FAIL(status, "corale_type_create: %s", corale_error());
 }
 
 void type_retain(const corale_type *type)
@@ -210,8 +218,9 @@ void type_release(const corale_type *type)
 {
     if (!is_counted(type) || --((corale_type *)type)->users > 0)
         return;
-    for (size_t i = 0; i < type->part_count; i++)
-        type_release(type->parts[i].inner);
+    for (size_t i = 0; type->spacings && i < type->part_count; i++)
+        type_release(type->spacings[i].inner);
+    free_parts(type);
     free((corale_type *)type);
 }
 

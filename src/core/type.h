@@ -3,13 +3,16 @@
 
 #include "shmem/copy.h"
 
-/* `blocks` repetitions, `stride` apart, of `run` packed bytes. */
+/* A stretch of the packed element, which ends where the next begins. An indexed type may have millions. */
 struct part {
     ptrdiff_t offset;
+    size_t start;
+};
+
+/* How a part's bytes lie, unless they are adjacent: in runs that are `stride` apart. */
+struct spacing {
+    size_t run; /* 0: the part is one run */
     ptrdiff_t stride;
-    size_t blocks;
-    size_t run;
-    size_t start;             /* where the part begins in the packed element */
     const corale_type *inner; /* lays out a run; NULL if its bytes are adjacent */
 };
 
@@ -24,24 +27,37 @@ struct corale_type {
     bool plain;          /* dense and basic, and not a 16-bit float */
     uint8_t basic;       /* of all its data, or BASIC_MIXED */
     _Atomic int users;   /* 0: not counted, as its storage belongs to someone else */
-    size_t part_count;
-    const struct part *parts;
+    size_t runs;         /* of adjacent bytes in an element: at most that many */
+    size_t part_count, part_room;
+    struct part *parts;        /* and one more, whose start is the size */
+    struct spacing *spacings;  /* one for each part; NULL if none has one */
     const corale_type *halves; /* if set, it lays out 16-bit floats that this type packs as fp32 */
 };
 
+INLINE bool is_spaced(const corale_type *type, size_t part)
+{
+    return type->spacings && type->spacings[part].run;
+}
+
 enum { FEW_FIELDS = 4 };
 
-/* Room for a type that lasts no longer than one call. */
+/* Room for a simple type. One that lasts no longer than a call can lie on the stack. */
 struct type_storage {
     corale_type type;
-    struct part parts[FEW_FIELDS];
+    struct part parts[FEW_FIELDS + 1];
+    struct spacing spacings[FEW_FIELDS];
 };
 
 extern const corale_type basic_types[CORALE_BASICS];
 
-/* A type without allocating. NULL if it has too many fields, or one whose type is counted, or if its size overflows. */
-const corale_type *type_init(struct type_storage *storage, const corale_field *fields, size_t count, ptrdiff_t extent)
-    PRIVATE_API(type_init);
+/* An empty type, to which up to `fields` can be added. It lies in `storage` if that is given and has room; no field's
+ * type may then be counted. NULL: no memory. */
+corale_type *type_open(struct type_storage *storage, size_t fields, ptrdiff_t extent) PRIVATE_API(type_open);
+corale_status type_add(corale_type *type, const corale_field *field) PRIVATE_API(type_add);
+/* Both of these. *type is NULL on failure. */
+corale_status type_make(struct type_storage *storage, const corale_field *fields, size_t count, ptrdiff_t extent,
+                        corale_type **type) PRIVATE_API(type_make);
+
 void type_init_widened(corale_type *type, const corale_type *halves);
 
 /* Both ignore NULL. */

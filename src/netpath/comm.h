@@ -16,7 +16,7 @@ struct mpi_host {
     int (*allgather)(void *comm, const void *mine, void *all, size_t bytes); /* the host's own */
     void (*progress)(void *comm);
     void (*apply_op)(const void *left, void *right, size_t count, void *user_op);
-    describe_hidden_type *hidden_type;
+    const struct type_reader *type_reader;
     size_t (*packed_size)(MPI_Datatype type); /* 0 unless its elements lie packed from the base on; may be NULL */
     const struct wire *wire;
     bool needs_line;      /* on the communicator itself, the wire's messages could match the user's */

@@ -1,13 +1,20 @@
-/* MPI's derived datatypes, rebuilt as corale types from the arguments of their constructors. */
+/* The corale type of an MPI datatype that has no name, kept with it where that pays. */
 #pragma once
 
 #include "netpath/named.h"
 
-/* A host's way to describe a type from its own records: it must for those that it made for itself, which have no
- * constructor arguments, and may where that is quicker. It leaves *type NULL for any other. */
-typedef corale_status describe_hidden_type(MPI_Datatype handle, struct type_storage *storage, const corale_type **type);
+enum keeping {
+    KEEP_NEVER,     /* MPI's interface must not see it */
+    KEEP_IF_REUSED, /* it is quick to read, and fits a struct type_storage */
+    KEEP_ALWAYS,
+};
 
-/* The caller releases *type. A simple type that is new is built in `storage`, if that is given, without
- * allocating; anything else is kept with the MPI type, and built once. `hidden` may be NULL. */
-corale_status derived_translate(MPI_Datatype handle, describe_hidden_type *hidden, struct type_storage *storage,
+/* A host's way to read types from its own records, in place of rebuild_type. */
+struct type_reader {
+    enum keeping (*keeping)(MPI_Datatype handle);
+    corale_status (*read)(MPI_Datatype handle, struct type_storage *storage, const corale_type **type);
+};
+
+/* Like rebuild_type. `reader` may be NULL. */
+corale_status derived_translate(MPI_Datatype handle, const struct type_reader *reader, struct type_storage *storage,
                                 const corale_type **type);

@@ -18,6 +18,7 @@ netpath_sources = leader_sources + files(
   'line.c',
   'named.c',
   'pipeline.c',
+  'rebuild.c',
   'recipe.c',
   'report.c',
   'serve.c',

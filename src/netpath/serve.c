@@ -11,7 +11,7 @@ bool operands_take_derived(struct operands *operands, const struct comm *comm, M
     if (operands->latest == handle)
         type_retain(*type = operands->latest_type);
     else
-        operands->status = derived_translate(handle, comm->host->hidden_type, storage, type);
+        operands->status = derived_translate(handle, comm->host->type_reader, storage, type);
     operands->latest = handle;
     if (operands->status == CORALE_OK)
         operands->latest_type = operands->held[operands->held_count++] = *type;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BYTES = 4096, SPACE = 1 << 18, MOST_FIELDS = 3 };
+enum { MOST_BYTES = 4096, SPACE = 1 << 18, MOST_FIELDS = 7, ELEMENTS = 11 };
 
 struct map {
     corale_type *made;
@@ -58,7 +58,7 @@ static struct map *random_map(uint64_t *random, int depth)
     struct map *map = must_allocate(1, sizeof *map);
     struct map *inner[MOST_FIELDS];
     corale_field fields[MOST_FIELDS];
-    size_t count = 1 + below(random, MOST_FIELDS);
+    size_t count = 1 + below(random, one_in(random, 4) ? MOST_FIELDS : 3);
     for (size_t f = 0; f < count; f++) {
         inner[f] = random_map(random, (int)below(random, (size_t)depth));
         size_t elements = any_magnitude(random, 3) + !one_in(random, 4);
@@ -83,7 +83,7 @@ static struct map *random_map(uint64_t *random, int depth)
 /* Bytes of a type may overlap, so each is unpacked with the value that its place had when packed. */
 static void check_range(const struct map *map, const char *source, char *target, size_t offset, size_t bytes)
 {
-    static char packed[4 * MOST_BYTES + 1];
+    static char packed[ELEMENTS * MOST_BYTES + 1];
     packed[bytes] = 0;
     type_pack(map->type, source + SPACE / 2, offset, bytes, packed);
     type_unpack(map->type, target + SPACE / 2, offset, bytes, packed);
@@ -107,7 +107,7 @@ TEST(any_range_of_a_nested_type_packs_and_unpacks)
     for (uint64_t seed = 0; seed < 4000; seed++) {
         uint64_t random = seed;
         struct map *map = random_map(&random, (int)(seed % 4));
-        size_t total = 4 * map->bytes;
+        size_t total = ELEMENTS * map->bytes;
         assert_true(corale_type_size(map->type) == map->bytes && corale_type_extent(map->type) == map->extent);
         check_range(map, source, target, 0, total);
         for (int i = 0; i < 8; i++) {

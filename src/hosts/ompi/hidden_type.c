@@ -1,7 +1,7 @@
 /* What Open MPI knows about a datatype, and MPI's interface does not tell. */
 #include "hosts/ompi/module.h"
 
-#include <stdlib.h>
+#define BYTES (&basic_types[CORALE_BASIC_UINT8])
 
 size_t hidden_type_packed_size(MPI_Datatype handle)
 {
@@ -11,57 +11,63 @@ size_t hidden_type_packed_size(MPI_Datatype handle)
     return packed ? layout->size : 0;
 }
 
-/* One run of bytes, or evenly spaced ones. Some programs make such a type for every call. */
-static const corale_type *describe_simple(const opal_datatype_t *layout, struct type_storage *storage)
+/* A description lists evenly spaced runs, and loops round further entries. Places are those of a loop's first turn. */
+static corale_status read_entries(const dt_elem_desc_t *entries, size_t count, ptrdiff_t extent,
+                                  struct type_storage *storage, corale_type **type)
 {
-    corale_field field = {&basic_types[CORALE_BASIC_UINT8], layout->size, layout->true_lb, 1, 0};
-    if (!storage || !layout->size)
-        return NULL;
-    if (!(layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS)) {
-        if (layout->desc.used != 1) /* a loop takes three entries */
-            return NULL;
-        const ddt_elem_desc_t *runs = &layout->desc.desc->elem;
-        field = (corale_field){field.type, layout->size / runs->count, runs->disp, runs->count, runs->extent};
-    }
-    return type_init(storage, &field, 1, layout->ub - layout->lb);
-}
-
-/* Open MPI's own components make datatypes without recording the constructor's arguments. */
-static corale_status list_runs(MPI_Datatype handle, const corale_type **type)
-{
-    enum { BATCH = 64 };
-    opal_convertor_t convertor;
-    OBJ_CONSTRUCT(&convertor, opal_convertor_t);
-    opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &handle->super, 1, NULL, 0, &convertor);
-    corale_field *fields = NULL;
-    size_t count = 0;
-    corale_status status = CORALE_OK;
-    for (bool done = handle->super.size == 0; !done;) {
-        struct iovec runs[BATCH];
-        uint32_t listed = BATCH;
-        size_t bytes = 0;
-        corale_field *more = reallocarray(fields, count + BATCH, sizeof *fields);
-        if (!more) {
-            status = FAIL(CORALE_ERR_RESOURCE, "out of memory");
-            break;
+    *type = type_open(storage, count, extent);
+    corale_status status = *type ? CORALE_OK : CORALE_ERR_RESOURCE;
+    for (size_t i = 0; status == CORALE_OK && i < count; i++) {
+        const ddt_elem_desc_t *runs = &entries[i].elem;
+        if (runs->common.type != OPAL_DATATYPE_LOOP) {
+            size_t run = runs->blocklen * opal_datatype_basicDatatypes[runs->common.type]->size;
+            status = type_add(*type, &(corale_field){BYTES, run, runs->disp, runs->count, runs->extent});
+            continue;
         }
-        fields = more;
-        done = opal_convertor_raw(&convertor, runs, &listed, &bytes);
-        for (uint32_t i = 0; i < listed; i++)
-            fields[count++] = (corale_field){CORALE_BYTE, runs[i].iov_len, (ptrdiff_t)runs[i].iov_base, 1, 0};
+        const ddt_loop_desc_t *loop = &entries[i].loop;
+        corale_type *turn = NULL;
+        if ((status = read_entries(entries + i + 1, loop->items - 1, loop->extent, NULL, &turn)) == CORALE_OK)
+            status = type_add(*type, &(corale_field){turn, loop->loops, 0, 1, 0});
+        type_release(turn);
+        i += loop->items; /* to its end marker */
     }
-    OBJ_DESTRUCT(&convertor);
-    corale_type *made = NULL;
-    if (status == CORALE_OK)
-        status = corale_type_create(fields, count, handle->super.ub - handle->super.lb, &made);
-    *type = made;
-    free(fields);
     return status;
 }
 
-corale_status hidden_type_describe(MPI_Datatype handle, struct type_storage *storage, const corale_type **type)
+static bool is_one_run(const opal_datatype_t *layout)
 {
-    if ((*type = describe_simple(&handle->super, storage)))
-        return CORALE_OK;
-    return handle->args || ompi_datatype_is_predefined(handle) ? CORALE_OK : list_runs(handle, type);
+    return layout->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS || layout->size == 0;
 }
+
+static bool is_simple(const opal_datatype_t *layout)
+{
+    bool simple = layout->desc.used <= FEW_FIELDS;
+    for (size_t i = 0; simple && i < layout->desc.used; i++)
+        simple = layout->desc.desc[i].elem.common.type != OPAL_DATATYPE_LOOP;
+    return simple;
+}
+
+/* Open MPI's own components make datatypes without recording the constructor's arguments. */
+static enum keeping keeping_of(MPI_Datatype handle)
+{
+    return !handle->args                                             ? KEEP_NEVER
+           : is_one_run(&handle->super) || is_simple(&handle->super) ? KEEP_IF_REUSED
+                                                                     : KEEP_ALWAYS;
+}
+
+static corale_status read_type(MPI_Datatype handle, struct type_storage *storage, const corale_type **type)
+{
+    const opal_datatype_t *layout = &handle->super;
+    ptrdiff_t extent = layout->ub - layout->lb;
+    corale_type *made = NULL;
+    corale_status status =
+        is_one_run(layout)
+            ? type_make(storage, &(corale_field){BYTES, layout->size, layout->true_lb, 1, 0}, 1, extent, &made)
+            : read_entries(layout->desc.desc, layout->desc.used, extent, is_simple(layout) ? storage : NULL, &made);
+    if (status != CORALE_OK)
+        type_release(made);
+    *type = status == CORALE_OK ? made : NULL;
+    return status;
+}
+
+const struct type_reader hidden_type_reader = {keeping_of, read_type};

@@ -24,7 +24,7 @@ static void apply_op(const void *left, void *right, size_t count, void *context)
 static const struct mpi_host host = {.apply_op = apply_op,
                                      .allgather = allgather,
                                      .progress = progress,
-                                     .hidden_type = hidden_type_describe,
+                                     .type_reader = &hidden_type_reader,
                                      .packed_size = hidden_type_packed_size,
                                      .wire = &wire_pml};
 

@@ -22,5 +22,5 @@ void entries_install(corale_module_t *module);
 void entries_prepare(void);
 
 extern const struct wire wire_pml;
-describe_hidden_type hidden_type_describe;
+extern const struct type_reader hidden_type_reader;
 size_t hidden_type_packed_size(MPI_Datatype handle);
