@@ -40,6 +40,7 @@ static bool fails(void)
 /* clang-format off */
 FALLIBLE(void *, malloc, NULL, (size_t bytes), (bytes))
 FALLIBLE(void *, calloc, NULL, (size_t count, size_t size), (count, size))
+FALLIBLE(void *, reallocarray, NULL, (void *old, size_t count, size_t size), (old, count, size))
 FALLIBLE(void *, aligned_alloc, NULL, (size_t alignment, size_t bytes), (alignment, bytes))
 FALLIBLE(void *, tsearch, NULL, (const void *key, void **root, comparison_fn_t order), (key, root, order))
 FALLIBLE(int, posix_fallocate64, ENOSPC, (int file, off_t offset, off_t bytes), (file, offset, bytes))
@@ -82,7 +83,11 @@ static void use_local_resources(void)
 {
     corale_type *type = NULL;
     void *buffer = NULL;
-    if (WATCHED(corale_type_create(&(corale_field){CORALE_INT32, 2, 0, 1}, 1, 8, &type)) != CORALE_OK)
+    /* It outgrows its room twice, and its first field needs a spacing. */
+    corale_field fields[6] = {{CORALE_INT32, 1, 0, 100, 8}};
+    for (size_t i = 1; i < COUNT_OF(fields); i++)
+        fields[i] = (corale_field){CORALE_INT32, 1, (ptrdiff_t)i * 1000, 2, 8};
+    if (WATCHED(corale_type_create(fields, COUNT_OF(fields), 8, &type)) != CORALE_OK)
         REQUIRE(!type);
     if (WATCHED(corale_alloc(MIB, &buffer)) == CORALE_OK)
         ((volatile char *)buffer)[MIB - 1] = 1;

@@ -1,7 +1,7 @@
 # Each program, and the C library functions that it intercepts.
 core_tests = {
-  'acquisitions': ['malloc', 'calloc', 'aligned_alloc', 'tsearch', 'posix_fallocate64', 'open64', 'pwrite64', 'mmap64',
-                   'pthread_mutex_lock'],
+  'acquisitions': ['malloc', 'calloc', 'reallocarray', 'aligned_alloc', 'tsearch', 'posix_fallocate64', 'open64',
+                   'pwrite64', 'mmap64', 'pthread_mutex_lock'],
   'arguments': [],
   'deaths': ['getrandom'],
   'exact': [],
