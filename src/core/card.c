@@ -2,7 +2,6 @@
 
 #include "core/survey.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static _Atomic int crowding_so_far;
@@ -16,7 +15,7 @@ void card_fill(struct card *card, int rank)
 {
     struct identity identity = process_identity();
     memset(card, 0, sizeof *card); /* the padding travels too */
-    snprintf(card->version, sizeof card->version, "%s", corale_version());
+    strncpy(card->version, corale_version(), sizeof card->version - 1);
     memcpy(card->settings, settings_get()->digests, sizeof card->settings);
     card->crowding = (uint8_t)crowding_so_far;
     card->numa_node = placement_local_node();

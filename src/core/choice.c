@@ -117,41 +117,53 @@ uint64_t rules_digest(struct rules rules)
     return hash;
 }
 
-/* With `choices` NULL, it only counts the options. */
-static size_t list_options(struct choices *choices, size_t ranks, bool crowded)
+struct listing {
+    size_t ranks;
+    bool crowded;
+    struct option *options;            /* NULL while only counting */
+    uint16_t next[CORALE_COLLECTIVES]; /* where each collective's next option goes */
+};
+
+static void list_rules(struct listing *listing, const struct rule *rules, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct rule *rule = &rules[i];
+        bool applies = listing->ranks <= rule->max_ranks && (listing->crowded || !rule->crowded_only);
+        for (unsigned left = applies ? rule->collectives : 0; left; left &= left - 1) {
+            uint16_t place = listing->next[__builtin_ctz(left)]++;
+            if (listing->options)
+                listing->options[place] = (struct option){rule->max_bytes, rule->algorithm};
+        }
+    }
+}
+
+static void list_options(struct listing *listing)
 {
     const struct settings *settings = settings_get();
-    size_t count = 0;
-    for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++) {
+    for (corale_collective collective = 0; settings->algorithm && collective < CORALE_COLLECTIVES; collective++) {
         struct rule forced = {ONLY(collective), ANY, ANY, find(settings->algorithm, ONLY(collective)), false};
-        const struct {
-            const struct rule *at;
-            size_t count;
-        } sources[] = {{&forced, forced.algorithm != NULL},
-                       {settings->tuning.rules.at, settings->tuning.rules.count},
-                       {table, COUNT_OF(table)}};
-        if (choices)
-            choices->first[collective] = (uint16_t)count;
-        for (size_t source = 0; source < COUNT_OF(sources); source++)
-            for (size_t i = 0; i < sources[source].count; i++) {
-                const struct rule *rule = &sources[source].at[i];
-                if (!is_one_of(collective, rule->collectives) || ranks > rule->max_ranks ||
-                    (rule->crowded_only && !crowded))
-                    continue;
-                if (choices)
-                    choices->options[count] = (struct option){rule->max_bytes, rule->algorithm};
-                count++;
-            }
+        list_rules(listing, &forced, forced.algorithm != NULL);
     }
-    return count;
+    list_rules(listing, settings->tuning.rules.at, settings->tuning.rules.count);
+    list_rules(listing, table, COUNT_OF(table));
 }
 
 struct choices *choices_create(int ranks, bool crowded)
 {
-    size_t count = list_options(NULL, (size_t)ranks, crowded);
+    struct listing listing = {(size_t)ranks, crowded};
+    uint16_t count = 0;
+    list_options(&listing);
+    for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++) {
+        uint16_t first = count;
+        count += listing.next[collective];
+        listing.next[collective] = first;
+    }
     struct choices *choices = malloc(sizeof *choices + count * sizeof *choices->options);
-    if (choices)
-        list_options(choices, (size_t)ranks, crowded);
+    if (!choices)
+        return NULL;
+    memcpy(choices->first, listing.next, sizeof choices->first);
+    listing.options = choices->options;
+    list_options(&listing);
     return choices;
 }
 

@@ -63,7 +63,8 @@ static void cut(struct cutter *cutter, int start, int end, int level, int depth)
         }
     bounds[tier.blocks] = end;
     for (int block = 0; block < tier.blocks; block++)
-        cut(cutter, bounds[block], bounds[block + 1], level, depth + 1);
+        if (!cutter->tier || block == tier.own) /* the others matter only for the height */
+            cut(cutter, bounds[block], bounds[block + 1], level, depth + 1);
 
     if (cutter->position < start || cutter->position >= end)
         return;
@@ -105,7 +106,7 @@ struct tree *tree_create(int size, int rank, const struct seat *seats, int radix
                               .position = filled.position,
                               .rank_at = order,
                               .position_of = position_of,
-                              .height = filled.height,
+                              .height = counted.height,
                               .most_members = 1 + filled.bounds_used - 2 * filled.tiers,
                               .tiers = filled.tiers,
                               .tier = filled.tier};

@@ -37,6 +37,7 @@ static void mix_paths(struct member *self)
 {
     static const size_t smalls[] = {0, 8, 2000, 2000, 8000, 16384, 16385};
     REQUIRE_OK(corale_set("timeout", "20"));
+    REQUIRE_OK(corale_set("algorithm", self->size <= SLOTS ? "pairwise" : "trays"));
     corale_team *team = member_team(self);
     uint64_t random = (uint64_t)self->size;
     team->spends = *(const bool *)self->argument;
