@@ -33,6 +33,7 @@ struct side {
 struct turn {
     size_t piece;
     int round;
+    int key; /* says who meets in the round: see deal.h */
 };
 
 /* What a step function keeps while it waits. The first seven start at zero. */

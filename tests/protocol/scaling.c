@@ -103,7 +103,24 @@ JOB_TEST(a_long_scan_moves_one_vector_per_rank, 1)
     }
 }
 
-SUITE(cmocka_unit_test(small_collectives_grow_as_the_logarithm_of_the_ranks),
+/* In a bad order of meetings, each rank waits for the one before it, and the path grows with the ranks. */
+JOB_TEST(a_halo_exchange_grows_with_the_neighbours_and_not_with_the_ranks, 1)
+{
+    static const int grids[][4] = {{8}, {100}, {16, 12}, {8, 8, 4}};
+    static const size_t sizes[] = {512, 16 * KIB, 48 * KIB};
+    for (size_t i = 0; i < COUNT_OF(grids) * COUNT_OF(sizes); i++) {
+        const int *grid = grids[i / COUNT_OF(sizes)];
+        size_t bytes = sizes[i % COUNT_OF(sizes)];
+        doing("a grid of %d, %d, %d with blocks of %zu bytes", grid[0], grid[1], grid[2], bytes);
+        struct traffic traffic = traffic_count_halo(&epyc, grid, bytes);
+        double own_lines = 2.0 * (1 + !!grid[1] + !!grid[2]) * (double)bytes / LINE;
+        REQUIRE(traffic.path >= own_lines);
+        require_at_most(traffic.path, 4 * own_lines, "line transfers on the critical path");
+    }
+}
+
+SUITE(cmocka_unit_test(a_halo_exchange_grows_with_the_neighbours_and_not_with_the_ranks),
+cmocka_unit_test(small_collectives_grow_as_the_logarithm_of_the_ranks),
       cmocka_unit_test(the_count_shows_a_flat_barrier_growing_linearly),
       cmocka_unit_test(a_bcast_payload_enters_each_package_numa_node_and_cache_once),
       cmocka_unit_test(a_large_allreduce_moves_a_few_vectors_per_rank_and_per_border),

@@ -44,7 +44,7 @@ static struct {
     corale_collective collective;
     size_t bytes;
     char *buffers; /* all ranks use them, since their content does not matter */
-    size_t counts[MAX_RANKS];
+    const int *grid; /* of a halo exchange; else NULL */
     ptrdiff_t offsets[MAX_RANKS];
     int size;
     uint64_t call;
@@ -188,11 +188,24 @@ static void add_call(double weight)
     count.total.model_ns += weight * fmax(call.model_ns, links);
 }
 
+static bool are_neighbours(int a, int b)
+{
+    int steps = 0;
+    for (const int *side = count.grid; *side; a /= *side, b /= *side, side++) {
+        int distance = abs(a % *side - b % *side);
+        steps += distance < *side - distance ? distance : *side - distance;
+    }
+    return steps == 1;
+}
+
 /* Small calls are averaged over a round of the slots, in which acknowledgements are read at least once. */
 static void run_calls(corale_team *team)
 {
     size_t side = count.bytes * (size_t)count.size;
-    corale_buffer buffer = {count.buffers, CORALE_UINT64, count.bytes / 8, count.counts, count.offsets};
+    size_t counts[MAX_RANKS];
+    for (int rank = 0; rank < count.size; rank++)
+        counts[rank] = !count.grid || are_neighbours(team->rank, rank) ? count.bytes / 8 : 0;
+    corale_buffer buffer = {count.buffers, CORALE_UINT64, count.bytes / 8, counts, count.offsets};
     corale_call call = {count.collective, buffer, buffer, CORALE_SUM, count.size / 3};
     int calls = count.bytes <= 64 ? SLOTS : 1;
     call.recv.data = count.buffers + side;
@@ -231,13 +244,21 @@ struct traffic traffic_count(const struct machine_kind *kind, int ranks, corale_
     count.bytes = bytes;
     count.size = ranks;
     count.buffers = must_allocate(2 * (size_t)ranks, bytes);
-    for (int rank = 0; rank < ranks; rank++) {
-        count.counts[rank] = bytes / 8;
+    for (int rank = 0; rank < ranks; rank++)
         count.offsets[rank] = rank * (ptrdiff_t)(bytes / 8);
-    }
     count.total = (struct traffic){0};
     take_seats();
     machine_run(&(struct simulation){ranks, run_calls, &observer});
     free(count.buffers);
     return count.total;
+}
+
+struct traffic traffic_count_halo(const struct machine_kind *kind, const int *grid, size_t bytes)
+{
+    int ranks = 1;
+    for (const int *side = count.grid = grid; *side; side++)
+        ranks *= *side;
+    struct traffic traffic = traffic_count(kind, ranks, CORALE_ALLTOALLV, bytes);
+    count.grid = NULL;
+    return traffic;
 }

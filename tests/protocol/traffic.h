@@ -29,3 +29,5 @@ struct traffic {
 /* Under the current settings. Ranks fill the machine's cores in order. `bytes` is a multiple of 8, and the
  * size of every block in a v collective. */
 struct traffic traffic_count(const struct machine_kind *kind, int ranks, corale_collective collective, size_t bytes);
+/* An alltoallv between the neighbours in a periodic grid. The list of its sides ends with 0. */
+struct traffic traffic_count_halo(const struct machine_kind *kind, const int *grid, size_t bytes);

@@ -8,11 +8,24 @@
 #include "core/algorithms/keep.h"
 #include "core/algorithms/swap.h"
 
-/* Partners' ranks add up to the round's number plus one, so few meet themselves in the first. */
-INLINE int partner_in(const struct lane *lane, int round)
+/* Partners' ranks add up to the key plus one, so few meet themselves in the first round. */
+INLINE int partner_in(const struct lane *lane, struct turn turn)
 {
-    int partner = round + 1 - lane->rank;
+    int partner = turn.key + 1 - lane->rank;
     return partner + (partner < 0 ? lane->size : partner == lane->size ? -lane->size : 0);
+}
+
+/* Keys count with their bits reversed. In rising order, each rank of a halo exchange would wait for the one before it.
+ * In this one, the pairs along any axis of a grid are early and late in turn. After the last key comes 0. */
+INLINE int next_key(const struct lane *lane, int key)
+{
+    do {
+        int bit = 1 << (31 - __builtin_clz((unsigned)lane->size - 1));
+        for (; key & bit; bit /= 2)
+            key ^= bit;
+        key |= bit;
+    } while (key >= lane->size);
+    return key;
 }
 
 /* Skips the round in which this rank would meet itself. True if the turn is a piece's first. */
@@ -21,14 +34,16 @@ INLINE bool next_turn(const struct lane *lane, struct turn *turn)
     size_t piece = turn->piece;
     do {
         if (++turn->round == lane->size)
-            *turn = (struct turn){turn->piece + 1, 0};
-    } while (partner_in(lane, turn->round) == lane->rank);
+            *turn = (struct turn){turn->piece + 1};
+        else
+            turn->key = next_key(lane, turn->key);
+    } while (partner_in(lane, *turn) == lane->rank);
     return turn->piece != piece;
 }
 
 INLINE struct swap meeting_at(const struct call *call, corale_collective collective, struct turn turn)
 {
-    struct swap meeting = {partner_in(call->lane, turn.round), step_of(call, turn)};
+    struct swap meeting = {partner_in(call->lane, turn), step_of(call, turn)};
     meeting.from =
         send_has_blocks(collective) ? side_block_as(call, collective, &call->send, meeting.partner) : call->in;
     meeting.to = side_block_as(call, collective, &call->recv, meeting.partner);
@@ -113,8 +128,9 @@ INLINE bool deal_step(struct call *call, corale_collective collective)
 {
     struct progress *at = &call->at;
     BEGIN(call);
-    at->giving = (struct turn){0, -1};
-    next_turn(call->lane, &at->giving);
+    at->giving = (struct turn){0};
+    if (partner_in(call->lane, at->giving) == call->lane->rank)
+        next_turn(call->lane, &at->giving);
     at->taking = at->giving;
     keep_begin(call);
     at->more = at->all_given = at->swapping = at->answer_due = false;
