@@ -37,7 +37,7 @@ static bool give(struct call *call, size_t before)
 
 void queue_post_early(struct lane *lane)
 {
-    if (!only_receives(&lane->first->call))
+    if (!only_receives(&lane->first->call) || lane_is_broken(lane))
         return;
     int awaited = atomic_load_explicit(&lane->awaited, memory_order_relaxed);
     uint64_t sequence = lane->awaited_sequence;

@@ -76,9 +76,10 @@ static void move_columns(const corale_type *type, struct runs memory, struct run
             const corale_type *inner = spacing.inner;
             if (!inner)
                 move_runs(block, shifted(packed, (ptrdiff_t)at), spacing.run, count, direction);
-            for (size_t element = 0; inner && element * inner->size < spacing.run; element++)
-                move_columns(inner, shifted(block, (ptrdiff_t)element * inner->extent),
-                             shifted(packed, (ptrdiff_t)(at + element * inner->size)), count, direction);
+            else
+                for (size_t element = 0; element * inner->size < spacing.run; element++)
+                    move_columns(inner, shifted(block, (ptrdiff_t)element * inner->extent),
+                                 shifted(packed, (ptrdiff_t)(at + element * inner->size)), count, direction);
         }
     }
 }

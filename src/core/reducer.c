@@ -6,8 +6,15 @@
 /* All sources pass over one batch while it is in the first-level cache. */
 enum { BATCH_BYTES = 4 * KIB };
 
-/* A CPU that reads ahead well needs long runs to do so. Others are helped by pulling, a little at a time. */
-enum { PULLED_BATCH = KIB, LONG_USER_BATCH = 64 * KIB };
+/* A CPU that reads ahead well needs long runs to do so. Others are helped by pulling, a little at a time. But a call of
+ * a user op may be dear, as it is in Python. */
+enum { PULLED_BATCH = KIB, USER_BATCH = 64 * KIB };
+
+/* At least one. */
+INLINE size_t whole_elements(const struct reducer *reducer, size_t bytes)
+{
+    return max_size(reducer_elements(reducer, bytes), 1) * reducer->element;
+}
 
 static void pull_sources(const char *const *sources, uint64_t far, size_t start, size_t bytes)
 {
@@ -32,7 +39,7 @@ static void fold_batch(const struct reducer *reducer, char *to, const char *cons
 
 static void fold_builtin(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes)
 {
-    size_t batch = reducer_elements(reducer, BATCH_BYTES) * reducer->element;
+    size_t batch = whole_elements(reducer, BATCH_BYTES);
     for (size_t at = 0; at < bytes; at += batch)
         fold_batch(reducer, to, sources, count, at, min_size(batch, bytes - at), 0, 0);
 }
@@ -54,39 +61,66 @@ static void fold_halves(const struct reducer *reducer, char *to, const char *con
     }
 }
 
-/* Packed elements that lie as the user's function wants them can be folded where the result goes, unless an
- * operand that is still to come lies there. */
-static bool fold_user_directly(const struct reducer *reducer, char *to, const char *const *sources, int count,
-                               size_t bytes)
+/* ---- User ops. The function wants elements as the type lays them out, and accumulates into its right operand. ---- */
+
+struct workspace {
+    char *start;
+    alignas(LINE) char small[2 * (BATCH_BYTES + LINE)];
+};
+
+static bool workspace_open(struct workspace *space, size_t bytes)
 {
-    if (!reducer->type->dense || reducer->type->low != 0 || bytes > (uses_strings() ? LONG_USER_BATCH : BATCH_BYTES))
-        return false;
+    space->start = bytes <= sizeof space->small ? space->small : aligned_alloc(LINE, round_up(bytes, LINE));
+    return space->start != NULL;
+}
+
+static void workspace_close(struct workspace *space)
+{
+    if (space->start != space->small)
+        free(space->start);
+}
+
+/* Packed elements that lie as the type has them are folded where the result goes. An operand that is still to come may
+ * lie there too, and is then set aside. */
+static bool fold_user_packed(const struct reducer *reducer, char *to, const char *const *sources, int count,
+                             size_t bytes)
+{
+    size_t batch = bytes <= USER_BATCH ? bytes : whole_elements(reducer, USER_BATCH);
+    bool sets_aside = false;
     for (int i = 0; i < count - 1; i++)
-        if (sources[i] == to)
-            return false;
-    if (sources[count - 1] != to)
-        copy_bytes(to, sources[count - 1], bytes);
-    for (int i = count - 2; i >= 0; i--)
-        reducer->op.function(sources[i], to, reducer_elements(reducer, bytes), reducer->op.context);
+        sets_aside |= sources[i] == to;
+    struct workspace aside;
+    if (!workspace_open(&aside, sets_aside ? batch : 0))
+        return false;
+    for (size_t at = 0; at < bytes; at += batch) {
+        size_t length = min_size(batch, bytes - at);
+        if (sets_aside)
+            copy_bytes(aside.start, to + at, length);
+        if (sources[count - 1] != to)
+            copy_bytes(to + at, sources[count - 1] + at, length);
+        for (int i = count - 2; i >= 0; i--)
+            reducer->op.function(sources[i] == to ? aside.start : sources[i] + at, to + at,
+                                 reducer_elements(reducer, length), reducer->op.context);
+    }
+    workspace_close(&aside);
     return true;
 }
 
-/* The user's function wants elements as the type lays them out, and accumulates into its right operand. */
-static __attribute__((noinline)) bool fold_user(const struct reducer *reducer, char *to, const char *const *sources,
-                                                int count, size_t bytes)
+static bool fold_user_unpacked(const struct reducer *reducer, char *to, const char *const *sources, int count,
+                               size_t bytes)
 {
     const corale_type *type = reducer->type;
     size_t spacing = (size_t)labs(type->extent);
     size_t footprint = (size_t)(type->high - type->low);
     /* Elements that interleave or overlap go one by one. */
-    size_t batch = spacing >= footprint ? max_size(1, BATCH_BYTES / spacing) : 1;
+    size_t batch =
+        spacing >= footprint ? max_size(1, min_size(USER_BATCH / 4 / spacing, reducer_elements(reducer, bytes))) : 1;
     size_t room = round_up((batch - 1) * spacing + footprint + LINE, LINE);
-    alignas(LINE) char small[2 * (BATCH_BYTES + LINE)];
-    char *space = 2 * room <= sizeof small ? small : aligned_alloc(LINE, 2 * room);
-    if (!space)
+    struct workspace space;
+    if (!workspace_open(&space, 2 * room))
         return false;
     ptrdiff_t lowest = type->low + (type->extent < 0 ? (ptrdiff_t)(batch - 1) * type->extent : 0);
-    char *right = displace(space, -(lowest & -(ptrdiff_t)LINE)); /* as aligned as a buffer of the user's */
+    char *right = displace(space.start, -(lowest & -(ptrdiff_t)LINE)); /* as aligned as a buffer of the user's */
     char *left = displace(right, (ptrdiff_t)room);
 
     for (size_t at = 0; at < bytes; at += batch * type->size) {
@@ -100,15 +134,17 @@ static __attribute__((noinline)) bool fold_user(const struct reducer *reducer, c
         }
         type_pack(type, right, 0, length, to + at);
     }
-    if (space != small)
-        free(space);
+    workspace_close(&space);
     return true;
 }
 
+/* ---- Any op ---- */
+
 bool reducer_fold_many(const struct reducer *reducer, void *to, const char *const *sources, int count, size_t bytes)
 {
+    bool lies_packed = reducer->type->dense && reducer->type->low == 0;
     if (!reducer->combine)
-        return fold_user_directly(reducer, to, sources, count, bytes) || fold_user(reducer, to, sources, count, bytes);
+        return (lies_packed ? fold_user_packed : fold_user_unpacked)(reducer, to, sources, count, bytes);
     (basic_is_half(reducer->type->basic) ? fold_halves : fold_builtin)(reducer, to, sources, count, bytes);
     return true;
 }
@@ -127,10 +163,9 @@ bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *con
     }
     bool builtin = reducer->combine && !basic_is_half(reducer->type->basic);
     bool pulls = !uses_strings();
-    size_t batch = pulls ? PULLED_BATCH : reducer->combine ? BATCH_BYTES : LONG_USER_BATCH;
-    batch = max_size(reducer_elements(reducer, batch), 1) * reducer->element;
+    size_t batch = whole_elements(reducer, !reducer->combine ? USER_BATCH : pulls ? PULLED_BATCH : BATCH_BYTES);
     const char *parts[count];
-    pull_sources(sources, far, 0, min_size(PULLED_BATCH, bytes));
+    pull_sources(sources, far, 0, min_size(pulls ? batch : PULLED_BATCH, bytes));
     for (size_t at = 0; at < bytes; at += batch) {
         size_t length = min_size(batch, bytes - at);
         size_t ahead = pulls ? min_size(batch, bytes - at - length) : 0;

@@ -7,12 +7,14 @@
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic int entering; /* threads that wait for the lock: a polling one would keep taking it from them */
 static bool threaded = true;
 struct agenda agenda;
 
 static void forget_in_child(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    entering = 0;
     agenda.busy = NULL;
 }
 
@@ -30,16 +32,19 @@ void requests_set_threaded(bool several)
 INLINE bool try_enter(void)
 {
     if (threaded)
-        return pthread_mutex_trylock(&lock) == 0;
+        return !entering && pthread_mutex_trylock(&lock) == 0;
     return !agenda.entered && (agenda.entered = true);
 }
 
 INLINE void enter(void)
 {
-    if (threaded)
-        pthread_mutex_lock(&lock);
-    else
+    if (!threaded) {
         agenda.entered = true;
+    } else if (pthread_mutex_trylock(&lock) != 0) {
+        entering++;
+        pthread_mutex_lock(&lock);
+        entering--;
+    }
 }
 
 INLINE void leave(void)

@@ -108,20 +108,25 @@ INLINE bool append_run(corale_type *type, ptrdiff_t offset, size_t bytes)
     return true;
 }
 
+static bool append_parts_of(corale_type *type, const corale_type *inner, ptrdiff_t offset)
+{
+    for (const struct part *part = inner->parts; part < inner->parts + inner->part_count; part++)
+        if (!append_run(type, offset + part->offset, part[1].start - part->start))
+            return false;
+    return true;
+}
+
 /* Of `count` elements of a type without spacings. */
 static bool append_runs(corale_type *type, const corale_type *inner, ptrdiff_t offset, size_t count)
 {
     if (inner->dense)
         return append_run(type, offset + inner->low, count * inner->size);
-    bool appended = true;
     for (size_t element = 0; element < count; element++) {
         ptrdiff_t start = offset + (ptrdiff_t)element * inner->extent;
-        if (inner->solid)
-            appended = appended && append_run(type, start + inner->low, inner->size);
-        for (const struct part *part = inner->parts; !inner->solid && part < inner->parts + inner->part_count; part++)
-            appended = appended && append_run(type, start + part->offset, part[1].start - part->start);
+        if (inner->solid ? !append_run(type, start + inner->low, inner->size) : !append_parts_of(type, inner, start))
+            return false;
     }
-    return appended;
+    return true;
 }
 
 /* A field of a few runs is listed run by run, which spares packing a level of nesting. */

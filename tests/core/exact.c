@@ -86,8 +86,38 @@ JOB_TEST(elements_larger_than_a_post_are_folded_in_rank_order, 5)
 {
     REQUIRE_OK(corale_set("ring", "8K"));
     corale_team *team = member_team(self);
-    run_every_collective(team, REDUCTIONS, (struct question){.root = 2, USER_MATRIX_PRODUCT, 2002, .group = 1001});
+    for (enum arithmetic_id id = USER_SUM; id <= USER_MATRIX_PRODUCT; id++)
+        run_every_collective(team, REDUCTIONS, (struct question){.root = 2, id, 2002, .group = 1001});
     REQUIRE(strcmp(corale_team_last_algorithm(team), "relay") == 0);
+    corale_team_free(team);
+}
+
+/* The first word of an element is a sum, and the second the longest chain of calls that led to it. */
+static void add_and_count(const void *left, void *right, size_t count, void *calls)
+{
+    const uint64_t *a = left;
+    uint64_t *b = right;
+    REQUIRE(count == 1);
+    b[0] += a[0];
+    b[1] = max_size(a[1], b[1]) + 1;
+    ++*(int *)calls;
+}
+
+JOB_TEST(one_long_element_takes_a_logarithmic_number_of_op_calls, 16)
+{
+    static uint64_t element[64 * KIB];
+    corale_team *team = member_team(self);
+    for (size_t words = 2000; words <= COUNT_OF(element); words *= 30) {
+        corale_type *type = NULL;
+        int calls = 0;
+        element[0] = (uint64_t)self->rank;
+        element[1] = 0;
+        REQUIRE_OK(corale_type_create(&(corale_field){CORALE_UINT64, words, 0, 1}, 1, (ptrdiff_t)(8 * words), &type));
+        REQUIRE_OK(
+            corale_allreduce(team, CORALE_IN_PLACE, element, 1, type, corale_user_op(add_and_count, &calls, true)));
+        REQUIRE(element[0] == 15 * 16 / 2 && element[1] == 4 && calls <= 4);
+        corale_type_free(type);
+    }
     corale_team_free(team);
 }
 
@@ -277,6 +307,7 @@ SUITE(cmocka_unit_test(teams_of_1_to_64_are_exact_from_every_root), cmocka_unit_
       cmocka_unit_test(sixty_four_mib_and_a_remainder_are_exact),
       cmocka_unit_test(in_place_reductions_are_exact_over_one_to_five_segments),
       cmocka_unit_test(elements_larger_than_a_post_are_folded_in_rank_order),
+      cmocka_unit_test(one_long_element_takes_a_logarithmic_number_of_op_calls),
       cmocka_unit_test(trays_are_exact_with_the_long_blocks_that_follow_them),
       cmocka_unit_test(columns_are_exact_and_leave_very_uneven_blocks_to_slices),
       cmocka_unit_test(a_ripple_is_exact_and_takes_only_widened_16_bit_floats),

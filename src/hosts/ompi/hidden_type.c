@@ -64,6 +64,8 @@ static corale_status read_type(MPI_Datatype handle, struct type_storage *storage
         is_one_run(layout)
             ? type_make(storage, &(corale_field){BYTES, layout->size, layout->true_lb, 1, 0}, 1, extent, &made)
             : read_entries(layout->desc.desc, layout->desc.used, extent, is_simple(layout) ? storage : NULL, &made);
+    if (status == CORALE_OK && made->size != layout->size)
+        status = FAIL(CORALE_ERR_HOST, "a datatype's description has %zu bytes, not %zu", made->size, layout->size);
     if (status != CORALE_OK)
         type_release(made);
     *type = status == CORALE_OK ? made : NULL;

@@ -10,6 +10,7 @@ enum {
     CUT_FURTHER = 4, /* how much longer a segment is if each message holds only a part of it */
     CUT_FURTHEST = 32,
     SHORTEST_PIECE = 256, /* of one rank's block */
+    SHORTEST_SLICE = 512,
 };
 
 static const unsigned collectives_of[PATTERNS] = {
@@ -74,8 +75,12 @@ static size_t best_segment(const struct route *route, const struct map *map, con
 {
     if (is_one_of(route->collective, BLOCKS))
         return max_size(CUT_FURTHER * tactics->leader_segment / (size_t)map->ranks, SHORTEST_PIECE);
-    if (route->pattern == PATTERN_TWIN && map->nodes > 2)
-        return min_size(pipelined_segment(route->bytes, tactics->leader_small), tactics->leader_segment);
+    if (route->pattern == PATTERN_TWIN && map->nodes > 2) {
+        /* For each segment of a reduction, a leader waits for a slice from every rank of its node. */
+        size_t in_slices = route->collective == CORALE_BCAST ? 0 : (size_t)(map->ranks / map->nodes) * SHORTEST_SLICE;
+        return min_size(max_size(pipelined_segment(route->bytes, tactics->leader_small), in_slices),
+                        tactics->leader_segment);
+    }
     if (route->pattern != PATTERN_RING && route->pattern != PATTERN_HALVING)
         return tactics->leader_segment;
     /* Every WINDOW segments pay for all the rounds once, and more nodes take more rounds. A few segments are kept, to
