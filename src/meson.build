@@ -62,6 +62,7 @@ engine_sources = files(
   'core/reducer.c',
   'core/request.c',
   'core/ring.c',
+  'core/scratch.c',
   'core/settings.c',
   'core/shared.c',
   'core/survey.c',

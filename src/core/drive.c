@@ -62,6 +62,7 @@ INLINE bool advance(struct call *call)
         if (!call->algorithm->step(call))
             return false;
         lane->last_algorithm = call->algorithm;
+        lane_shelve_workspace(lane);
         if (LIKELY(lane->box)) {
             finish_call(lane);
             if (LIKELY(!has_posted(lane, 0)))

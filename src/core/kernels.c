@@ -55,8 +55,12 @@ INLINE size_t start_streams(const char *far, size_t count, size_t element)
 #define LOOPS(name, type, step, wide_step, lanes)                                                                      \
     INLINE void name##_run(void *to, void *echo, const void *left, const void *right, size_t first, size_t count)      \
     {                                                                                                                  \
-        INDEPENDENT for (size_t i = 0; i < count; i += (lanes))                                                        \
-            wide_step(to, echo, left, right, (first + i) * sizeof(type));                                              \
+        if (echo) /* the compiler does not take this out of a long loop by itself */                                   \
+            INDEPENDENT for (size_t i = 0; i < count; i += (lanes))                                                    \
+                wide_step(to, echo, left, right, (first + i) * sizeof(type));                                          \
+        else                                                                                                           \
+            INDEPENDENT for (size_t i = 0; i < count; i += (lanes))                                                    \
+                wide_step(to, NULL, left, right, (first + i) * sizeof(type));                                          \
     }                                                                                                                  \
     /* These two return how many elements they have done. */                                                           \
     INLINE size_t name##_close(void *to, void *echo, const void *left, const void *right, size_t count,                \
@@ -235,9 +239,12 @@ typedef float LOOSE loose_float;
         INDEPENDENT for (size_t i = 0; i < count; i++)((to_type *)to)[i] = convert(((const from_type *)from)[i]);      \
     }
 
+/* As in PLUS and TIMES, whose choice would here become a branch. */
+#define RIGHT_OF(half) from_##half((uint16_t)pick(__builtin_isnan(from_##half(a)), a, b))
+
 #define HALF_KERNELS(half)                                                                                             \
-    KERNEL(sum_##half, uint16_t, to_##half(PLUS(from_##half(a), from_##half(b))))                                      \
-    KERNEL(prod_##half, uint16_t, to_##half(TIMES(from_##half(a), from_##half(b))))                                    \
+    KERNEL(sum_##half, uint16_t, to_##half(from_##half(a) + RIGHT_OF(half)))                                           \
+    KERNEL(prod_##half, uint16_t, to_##half(from_##half(a) * RIGHT_OF(half)))                                          \
     KERNEL(min_##half, uint16_t, pick(from_##half(b) < from_##half(a), b, a))                                          \
     KERNEL(max_##half, uint16_t, pick(from_##half(b) > from_##half(a), b, a))                                          \
     CONVERSION(widen_##half, loose_float, loose_half, from_##half)                                                     \

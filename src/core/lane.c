@@ -246,7 +246,8 @@ void lane_close(struct lane *lane)
         return;
     free(lane->scratch);
     free(lane->other.scratch);
-    free(lane->spare);
+    scratch_free(&lane->spare);
+    scratch_free(&lane->workspace);
     free(lane->parcels.stack);
     if (!lane->box) {
         destroy(lane);

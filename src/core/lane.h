@@ -104,9 +104,10 @@ struct lane {
     } watch;
 
     struct vote vote;
-    struct equipment other; /* what it offers during a vote, its own during a loan, and otherwise all zeros */
-    struct call aside;      /* an inner call */
-    char *spare;            /* heap memory of the current call */
+    struct equipment other;   /* what it offers during a vote, its own during a loan, and otherwise all zeros */
+    struct call aside;        /* an inner call */
+    struct scratch spare;     /* the current call's algorithm's */
+    struct scratch workspace; /* and its reducer's */
 
     struct corale_request *first, *last; /* the queue */
     struct lane *next;                   /* among lanes with a queue, and later among retired ones */
@@ -192,6 +193,12 @@ INLINE bool hold_is_known_over(const struct lane *lane, const struct hold *hold)
 
 /* Whether every post of this rank has been released. */
 bool lane_is_drained(struct lane *lane);
+
+INLINE void lane_shelve_workspace(struct lane *lane)
+{
+    if (UNLIKELY(lane->workspace.data))
+        scratch_shelve(&lane->workspace);
+}
 
 INLINE void lane_moved(struct lane *lane)
 {

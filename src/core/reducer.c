@@ -63,21 +63,14 @@ static void fold_halves(const struct reducer *reducer, char *to, const char *con
 
 /* ---- User ops. The function wants elements as the type lays them out, and accumulates into its right operand. ---- */
 
-struct workspace {
-    char *start;
-    alignas(LINE) char small[2 * (BATCH_BYTES + LINE)];
-};
+enum { ON_STACK = 2 * (BATCH_BYTES + LINE) };
 
-static bool workspace_open(struct workspace *space, size_t bytes)
+/* NULL: no memory. */
+static char *workspace_of(const struct reducer *reducer, char *on_stack, size_t bytes)
 {
-    space->start = bytes <= sizeof space->small ? space->small : aligned_alloc(LINE, round_up(bytes, LINE));
-    return space->start != NULL;
-}
-
-static void workspace_close(struct workspace *space)
-{
-    if (space->start != space->small)
-        free(space->start);
+    if (bytes <= ON_STACK)
+        return on_stack;
+    return scratch_fit(reducer->workspace, bytes) ? reducer->workspace->data : NULL;
 }
 
 /* Packed elements that lie as the type has them are folded where the result goes. An operand that is still to come may
@@ -89,20 +82,20 @@ static bool fold_user_packed(const struct reducer *reducer, char *to, const char
     bool sets_aside = false;
     for (int i = 0; i < count - 1; i++)
         sets_aside |= sources[i] == to;
-    struct workspace aside;
-    if (!workspace_open(&aside, sets_aside ? batch : 0))
+    alignas(LINE) char on_stack[ON_STACK];
+    char *aside = workspace_of(reducer, on_stack, sets_aside ? batch : 0);
+    if (!aside)
         return false;
     for (size_t at = 0; at < bytes; at += batch) {
         size_t length = min_size(batch, bytes - at);
         if (sets_aside)
-            copy_bytes(aside.start, to + at, length);
+            copy_bytes(aside, to + at, length);
         if (sources[count - 1] != to)
             copy_bytes(to + at, sources[count - 1] + at, length);
         for (int i = count - 2; i >= 0; i--)
-            reducer->op.function(sources[i] == to ? aside.start : sources[i] + at, to + at,
-                                 reducer_elements(reducer, length), reducer->op.context);
+            reducer->op.function(sources[i] == to ? aside : sources[i] + at, to + at, reducer_elements(reducer, length),
+                                 reducer->op.context);
     }
-    workspace_close(&aside);
     return true;
 }
 
@@ -116,11 +109,12 @@ static bool fold_user_unpacked(const struct reducer *reducer, char *to, const ch
     size_t batch =
         spacing >= footprint ? max_size(1, min_size(USER_BATCH / 4 / spacing, reducer_elements(reducer, bytes))) : 1;
     size_t room = round_up((batch - 1) * spacing + footprint + LINE, LINE);
-    struct workspace space;
-    if (!workspace_open(&space, 2 * room))
+    alignas(LINE) char on_stack[ON_STACK];
+    char *space = workspace_of(reducer, on_stack, 2 * room);
+    if (!space)
         return false;
     ptrdiff_t lowest = type->low + (type->extent < 0 ? (ptrdiff_t)(batch - 1) * type->extent : 0);
-    char *right = displace(space.start, -(lowest & -(ptrdiff_t)LINE)); /* as aligned as a buffer of the user's */
+    char *right = displace(space, -(lowest & -(ptrdiff_t)LINE)); /* as aligned as a buffer of the user's */
     char *left = displace(right, (ptrdiff_t)room);
 
     for (size_t at = 0; at < bytes; at += batch * type->size) {
@@ -134,7 +128,6 @@ static bool fold_user_unpacked(const struct reducer *reducer, char *to, const ch
         }
         type_pack(type, right, 0, length, to + at);
     }
-    workspace_close(&space);
     return true;
 }
 

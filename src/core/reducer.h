@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/kernels.h"
+#include "core/scratch.h"
 #include "core/type.h"
 
 struct reducer {
@@ -10,6 +11,7 @@ struct reducer {
     const corale_type *type;
     const struct kernels *kernels;
     corale_op op;
+    struct scratch *workspace; /* for folding with a user op; it lasts the whole call, as it may be large and sparse */
 };
 
 /* reducer_fold, for two sources or more. */

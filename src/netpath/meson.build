@@ -5,7 +5,6 @@ leader_sources = files(
   'leaders/convoy.c',
   'leaders/map.c',
   'leaders/route.c',
-  'leaders/scratch.c',
   'leaders/trees.c',
   'leaders/wire.c',
 )

@@ -78,6 +78,7 @@ static void begin(struct call *call)
     pipeline->segments = route_segments(&pipeline->route);
     pipeline->entered = pipeline->left = 0;
     pipeline->reducer = reducer_of(call);
+    pipeline->reducer.workspace = &call->lane->workspace;
     convoy_begin(pipeline->convoy, &pipeline->route, fold_operands, &pipeline->reducer);
     flow_begin(call);
     /* A timeout names this call, also before the node's lane has seen any of it. */

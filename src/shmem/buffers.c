@@ -68,6 +68,15 @@ corale_status buffer_alloc(size_t bytes, size_t limit, struct placement placemen
     return CORALE_OK;
 }
 
+size_t buffer_bytes(void *buffer)
+{
+    pthread_mutex_lock(&lock);
+    struct buffer **found = tfind(&(struct buffer){.start = buffer}, &live, by_start);
+    size_t bytes = found ? (*found)->bytes : 0;
+    pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
 bool buffer_free(void *buffer)
 {
     struct buffer key = {.start = buffer};

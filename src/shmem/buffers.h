@@ -5,5 +5,7 @@
 
 /* The arena must be open. `limit` is for all live buffers together. */
 corale_status buffer_alloc(size_t bytes, size_t limit, struct placement placement, bool huge_pages, void **buffer);
-/* False if `buffer` did not come from buffer_alloc. */
+/* 0 if `buffer` did not come from buffer_alloc. */
+size_t buffer_bytes(void *buffer);
+/* False in that case. */
 bool buffer_free(void *buffer);

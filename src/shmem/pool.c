@@ -129,6 +129,19 @@ static size_t fair_allowance(size_t left, size_t limit)
     return max_size(for_large / 4, min_size(for_small, SMALL_RING));
 }
 
+static struct pooled *make_ring(size_t bytes, size_t limit, struct placement placement)
+{
+    while (rings.idle && rings.total_bytes + bytes > limit) {
+        struct pooled *unwanted = unshelve(&rings, &rings.idle);
+        rings.total_bytes -= unwanted->bytes;
+        arena_free(unwanted->start, unwanted->bytes);
+        free(unwanted);
+    }
+    struct pooled *ring = NULL;
+    grow(&rings, bytes, placement, &ring);
+    return ring;
+}
+
 struct pooled *pool_take_ring(size_t above, size_t wanted, enum allowance allowance, size_t budget,
                               struct placement placement)
 {
@@ -139,17 +152,10 @@ struct pooled *pool_take_ring(size_t above, size_t wanted, enum allowance allowa
     size_t bytes = wanted;
     while (bytes > most)
         bytes /= 2;
-    bool worthwhile = bytes > above && bytes >= segment_page();
-    struct pooled *ring = worthwhile ? reuse(&rings, bytes, placement.node) : NULL;
-    if (worthwhile && !ring) {
-        while (rings.idle && rings.total_bytes + bytes > limit) {
-            struct pooled *unwanted = unshelve(&rings, &rings.idle);
-            rings.total_bytes -= unwanted->bytes;
-            arena_free(unwanted->start, unwanted->bytes);
-            free(unwanted);
-        }
-        grow(&rings, bytes, placement, &ring);
-    }
+    struct pooled *ring = NULL;
+    for (; !ring && bytes > above && bytes >= segment_page(); bytes /= 2) /* the arena or its file system may be full */
+        if (!(ring = reuse(&rings, bytes, placement.node)))
+            ring = make_ring(bytes, limit, placement);
     drop_lock();
     return ring;
 }

@@ -5,8 +5,6 @@
  * element travels in pieces, and a rank has room for two in private memory. */
 #include "core/algorithms/shares.h"
 
-#include <stdlib.h>
-
 /* A rank's part in a round. */
 struct hop {
     int writer; /* or NOBODY */
@@ -96,7 +94,7 @@ static bool take_piece(struct call *call, char *element, int writer)
 /* The element that has come in, or else the other one that there is room for. */
 static char *room_for(const struct call *call, bool incoming)
 {
-    char *first = call->lane->spare;
+    char *first = call->lane->spare.data;
     return (call->at.piece == first) == incoming ? first + round_up(call->reducer.element, LINE) : first;
 }
 
@@ -116,15 +114,15 @@ static bool step(struct call *call)
 {
     struct lane *lane = call->lane;
     struct progress *at = &call->at;
-    if (!lane->spare && !(lane->spare = aligned_alloc(LINE, 2 * round_up(call->reducer.element, LINE))))
+    if (!scratch_fit(&lane->spare, 2 * round_up(call->reducer.element, LINE)))
         return watch_out_of_memory(lane);
     struct hop hop = at->resume ? hop_of(call) : (struct hop){0};
     BEGIN(call);
     first_segment(call, call->reducer.element);
     do {
-        at->piece = call->in.type ? lane->spare : displace(call->in.base, (ptrdiff_t)at->offset);
+        at->piece = call->in.type ? lane->spare.data : displace(call->in.base, (ptrdiff_t)at->offset);
         if (call->in.type)
-            block_read(&call->in, at->offset, at->length, lane->spare);
+            block_read(&call->in, at->offset, at->length, lane->spare.data);
         for (at->index = 1; at->index / 2 < lane->size; at->index *= 2) {
             hop = hop_of(call);
             for (at->cursor = 0; at->cursor < at->length; at->cursor += piece_bytes(call), at->step++) {
@@ -139,8 +137,7 @@ static bool step(struct call *call)
         }
         deliver(call, at->piece);
     } while (next_segment(call, 0));
-    free(lane->spare);
-    lane->spare = NULL;
+    scratch_shelve(&lane->spare);
     END(call);
 }
 

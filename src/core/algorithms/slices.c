@@ -82,8 +82,10 @@ static bool step(struct call *call)
     const struct holders team = {0, tree->size};
     uint64_t height = (uint64_t)tree->height;
     bool rooted = call->collective == CORALE_REDUCE;
-    /* One element cannot be sliced, and a rank would fold a whole group's. Only a user op has such long ones. */
-    if (UNLIKELY(call->bytes == call->reducer.element) && call->bytes > INLINE_BYTES && tree->size > 3)
+    /* A segment of one element cannot be sliced, and a rank would fold a whole group's. Only a user op has such long
+     * ones. */
+    size_t element = call->reducer.element;
+    if (UNLIKELY(element > INLINE_BYTES) && 2 * element > min_size(call->bytes, call->lane->chunk) && tree->size > 3)
         return algorithm_relay.step(call);
 #define TIER (&tree->tier[at->index])
     BEGIN(call);

@@ -99,7 +99,10 @@ INLINE bool fold(struct call *call, char *to, int count, size_t bytes)
     if (!(far | echoes) && reducer_fold_simply(&call->reducer, to, sources, count, bytes))
         return true;
     struct reducer reducer = call->reducer; /* a copy, so that the call need not lie in memory */
-    return (far | echoes ? reducer_fold_posts(&reducer, to, sources, count, bytes, far, echoes)
-                         : reducer_fold_many(&reducer, to, sources, count, bytes)) ||
-           watch_out_of_memory(call->lane);
+    reducer.workspace = &call->lane->workspace;
+    bool folded = far | echoes ? reducer_fold_posts(&reducer, to, sources, count, bytes, far, echoes)
+                               : reducer_fold_many(&reducer, to, sources, count, bytes);
+    if (!is_stepped(call))
+        lane_shelve_workspace(call->lane);
+    return folded || watch_out_of_memory(call->lane);
 }

@@ -4,8 +4,8 @@
  * segments in the same order, so MPI's ordering matches each message to its leg. */
 #pragma once
 
+#include "core/scratch.h"
 #include "netpath/leaders/round.h"
-#include "netpath/leaders/scratch.h"
 #include "netpath/leaders/wire.h"
 
 /* to = sources[0] op sources[1] op ... False: no memory. */

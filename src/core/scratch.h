@@ -11,7 +11,7 @@ struct scratch {
 };
 
 /* Loses the content. False: no memory. */
-bool scratch_fit(struct scratch *scratch, size_t bytes);
+bool scratch_fit(struct scratch *scratch, size_t bytes) PRIVATE_API(scratch_fit);
 /* At the end of a call: keeps only a small piece. */
-void scratch_shelve(struct scratch *scratch);
-void scratch_free(struct scratch *scratch);
+void scratch_shelve(struct scratch *scratch) PRIVATE_API(scratch_shelve);
+void scratch_free(struct scratch *scratch) PRIVATE_API(scratch_free);

@@ -1,4 +1,4 @@
-#include "netpath/leaders/scratch.h"
+#include "core/scratch.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -10,13 +10,28 @@ static struct scratch shelf[SHELF_PIECES];
 static size_t shelved;
 static size_t shelved_bytes;
 
+static void take_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(take_lock, drop_lock, drop_lock);
+}
+
 /* The latest piece is the likeliest to be cached. One that is too short makes way for a longer one. */
 static struct scratch unshelve(void)
 {
-    pthread_mutex_lock(&lock);
+    take_lock();
     struct scratch piece = shelved ? shelf[--shelved] : (struct scratch){0};
     shelved_bytes -= piece.bytes;
-    pthread_mutex_unlock(&lock);
+    drop_lock();
     return piece;
 }
 
@@ -38,13 +53,13 @@ void scratch_shelve(struct scratch *scratch)
 {
     if (scratch->bytes <= SMALL)
         return;
-    pthread_mutex_lock(&lock);
+    take_lock();
     if (shelved < SHELF_PIECES && shelved_bytes + scratch->bytes <= SHELF_BYTES) {
         shelf[shelved++] = *scratch;
         shelved_bytes += scratch->bytes;
         scratch->data = NULL;
     }
-    pthread_mutex_unlock(&lock);
+    drop_lock();
     scratch_free(scratch);
 }
 
