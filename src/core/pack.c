@@ -2,6 +2,7 @@
 #include "core/kernels.h"
 #include "core/type.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 
 enum direction { PACK, UNPACK };
@@ -219,6 +220,19 @@ void type_pack(const corale_type *type, const void *base, size_t offset, size_t 
 void type_unpack(const corale_type *type, void *base, size_t offset, size_t bytes, const void *packed)
 {
     transfer(type, base, offset, bytes, (char *)packed, UNPACK);
+}
+
+void block_read_to_far(struct block from, size_t offset, size_t bytes, char *to)
+{
+    alignas(LINE) char packed[8 * KIB];
+    for (size_t done = 0; done < bytes; done += sizeof packed) {
+        size_t length = min_size(bytes - done, sizeof packed);
+        block_read(&from, offset + done, length, packed);
+        if (uses_strings())
+            string_move(to + done, packed, length);
+        else
+            copy_loops->past_cache(to + done, packed, length, false);
+    }
 }
 
 void block_convert(struct block to, struct block from, size_t offset, size_t bytes)

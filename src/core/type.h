@@ -107,6 +107,9 @@ INLINE void block_write(const struct block *to, size_t offset, size_t bytes, con
         copy_bytes(displace(to->base, (ptrdiff_t)offset), from, bytes);
 }
 
+/* block_read of a block with a type, into whole lines that other cores hold. It writes them without fetching them. */
+void block_read_to_far(struct block from, size_t offset, size_t bytes, char *to) PRIVATE_API(block_read_to_far);
+
 void block_convert(struct block to, struct block from, size_t offset, size_t bytes) PRIVATE_API(block_convert);
 
 /* The same range of both streams. Nothing happens if the two blocks are one. */

@@ -52,9 +52,14 @@ INLINE void swap_through(const struct call *call, const struct swap *swap, char 
         copy_loops->replacing(swap->to.base + offset, payload + half.offset, swap->from.base + offset, half.bytes);
         return;
     }
-    block_read(&swap->from, offset, half.bytes, call->lane->scratch);
-    block_write(&swap->to, offset, half.bytes, payload + half.offset);
-    copy_bytes(payload + half.offset, call->lane->scratch, half.bytes);
+    char *theirs = payload + half.offset;
+    if (call->in_place)
+        block_read(&swap->from, offset, half.bytes, call->lane->scratch);
+    block_write(&swap->to, offset, half.bytes, theirs);
+    if (call->in_place)
+        copy_bytes(theirs, call->lane->scratch, half.bytes);
+    else
+        block_read(&swap->from, offset, half.bytes, theirs);
 }
 
 /* Sets call->at.answer_due if the rest of the piece will come back in this rank's own post. */

@@ -201,7 +201,9 @@ INLINE void fill(struct call *call, char *payload, const struct block *from, siz
 {
     const char *data = displace(from->base, (ptrdiff_t)offset);
     bool by_loop = bytes > PULL_AHEAD && !from->type && !stages_as_string(call, payload, data, bytes);
-    if (by_loop && fills_past_cache(call, bytes, readers))
+    if (UNLIKELY(from->type) && fills_past_cache(call, bytes, readers))
+        block_read_to_far(*from, offset, bytes, payload);
+    else if (by_loop && fills_past_cache(call, bytes, readers))
         copy_loops->past_cache(payload, data, bytes, false);
     else if (by_loop && call->at.place & PLACE_SPENDABLE)
         copy_loops->pulling(payload, data, bytes, payload);
