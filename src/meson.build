@@ -37,6 +37,7 @@ engine_sources = files(
   'core/algorithms/deal.c',
   'core/algorithms/doubling.c',
   'core/algorithms/flat.c',
+  'core/algorithms/grid.c',
   'core/algorithms/reduce_tree.c',
   'core/algorithms/relay.c',
   'core/algorithms/ripple.c',

@@ -12,7 +12,7 @@
 #define ANY SIZE_MAX
 
 extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_doubling, algorithm_gather_tree,
-    algorithm_scatter_tree, algorithm_trays, algorithm_columns, algorithm_ripple;
+    algorithm_scatter_tree, algorithm_trays, algorithm_columns, algorithm_ripple, algorithm_grid;
 
 /* docs/performance.md gives the counts and measurements behind the limits. */
 /* clang-format off */
@@ -50,6 +50,9 @@ static const struct rule table[] = {
     {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      false},
     {ONLY(CORALE_SCATTER),                           ANY,   32,        &algorithm_scatter_tree, false},
     {ONLY(CORALE_SCATTER),                           ANY,   1024,      &algorithm_flat,         false},
+    {ONLY(CORALE_ALLTOALL),                          16,    4096,      &algorithm_flat,         false},
+    {ONLY(CORALE_ALLTOALL),                          ANY,   4096,      &algorithm_flat,         true},
+    {ONLY(CORALE_ALLTOALL),                          ANY,   64,        &algorithm_grid,         false},
     {ONLY(CORALE_ALLTOALL),                          ANY,   4096,      &algorithm_flat,         false},
     {SCATTERS,                                       4,     ANY,       &algorithm_scatter,      false},
     {ALLTOALLS,                                      4,     ANY,       &algorithm_deal,         false},

@@ -159,6 +159,12 @@ JOB_TEST(trays_are_exact_with_the_long_blocks_that_follow_them, 33)
     REQUIRE(run_in_every_manner(self, "trays", (SCATTERS | ALLTOALLS) & EVEN) > MANNERS);
 }
 
+/* The last row of its tables is not full. */
+JOB_TEST(a_grid_is_exact_wherever_its_table_fits_a_post, 19)
+{
+    REQUIRE(run_in_every_manner(self, "grid", ONLY(CORALE_ALLTOALL)) >= MANNERS / 2);
+}
+
 JOB_TEST(columns_are_exact_and_leave_very_uneven_blocks_to_slices, 21)
 {
     REQUIRE(run_in_every_manner(self, "columns", ONLY(CORALE_REDUCE_SCATTER_BLOCK)) == MANNERS);
@@ -309,6 +315,7 @@ SUITE(cmocka_unit_test(teams_of_1_to_64_are_exact_from_every_root), cmocka_unit_
       cmocka_unit_test(elements_larger_than_a_post_are_folded_in_rank_order),
       cmocka_unit_test(one_long_element_takes_a_logarithmic_number_of_op_calls),
       cmocka_unit_test(trays_are_exact_with_the_long_blocks_that_follow_them),
+      cmocka_unit_test(a_grid_is_exact_wherever_its_table_fits_a_post),
       cmocka_unit_test(columns_are_exact_and_leave_very_uneven_blocks_to_slices),
       cmocka_unit_test(a_ripple_is_exact_and_takes_only_widened_16_bit_floats),
       cmocka_unit_test(empty_calls_need_no_buffers),

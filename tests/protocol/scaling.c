@@ -39,6 +39,17 @@ JOB_TEST(small_collectives_grow_as_the_logarithm_of_the_ranks, 1)
         }
 }
 
+JOB_TEST(a_tiny_alltoall_polls_twice_the_square_root_of_the_ranks, 1)
+{
+    static const int sizes[] = {24, 100, 256};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        struct traffic traffic = count(i % COUNT_OF(kinds), sizes[i], CORALE_ALLTOALL, 8);
+        REQUIRE(traffic.polled >= sqrt(sizes[i]));
+        require_at_most(traffic.polled, 2 * sqrt(sizes[i]), "lines that one rank polls");
+        require_at_most(traffic.path, 8 * sqrt(sizes[i]), "line transfers on the critical path");
+    }
+}
+
 JOB_TEST(the_count_shows_a_flat_barrier_growing_linearly, 1)
 {
     REQUIRE_OK(corale_set("algorithm", "flat"));
@@ -120,7 +131,8 @@ JOB_TEST(a_halo_exchange_grows_with_the_neighbours_and_not_with_the_ranks, 1)
 }
 
 SUITE(cmocka_unit_test(a_halo_exchange_grows_with_the_neighbours_and_not_with_the_ranks),
-cmocka_unit_test(small_collectives_grow_as_the_logarithm_of_the_ranks),
+      cmocka_unit_test(small_collectives_grow_as_the_logarithm_of_the_ranks),
+      cmocka_unit_test(a_tiny_alltoall_polls_twice_the_square_root_of_the_ranks),
       cmocka_unit_test(the_count_shows_a_flat_barrier_growing_linearly),
       cmocka_unit_test(a_bcast_payload_enters_each_package_numa_node_and_cache_once),
       cmocka_unit_test(a_large_allreduce_moves_a_few_vectors_per_rank_and_per_border),

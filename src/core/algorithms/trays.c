@@ -16,9 +16,17 @@ INLINE bool is_uneven(const struct call *call)
     return is_one_of(call->collective, UNEVEN);
 }
 
+/* A scatterv's root has a slot for each of its trays, as long as their labels take little of one. */
+INLINE size_t uneven_group_size(const struct call *call)
+{
+    size_t filling_slots = min_size(divide_up((size_t)call->lane->size, SLOTS), (size_t)2 * UNEVEN_GROUP);
+    return max_size(call->collective == CORALE_SCATTERV ? filling_slots : 0, UNEVEN_GROUP);
+}
+
 INLINE int group_size(const struct call *call)
 {
-    return (int)min_size((size_t)call->lane->size, is_uneven(call) ? UNEVEN_GROUP : call->lane->chunk / call->bytes);
+    return (int)min_size((size_t)call->lane->size,
+                         is_uneven(call) ? uneven_group_size(call) : call->lane->chunk / call->bytes);
 }
 
 INLINE size_t labels_bytes(const struct call *call)
@@ -48,14 +56,15 @@ INLINE struct block block_for(const struct call *call, const struct side *side, 
 static bool give_tray(struct call *call, uint64_t step, struct group group)
 {
     size_t bytes = labels_bytes(call);
-    bool empty = true;
+    struct group readers = {0};
     for (int rank = group.first; rank < group.end; rank++) {
         size_t length = block_for(call, &call->send, rank).bytes;
         bytes += carried_of(call, length);
-        empty &= !needs_tray(call, length);
+        if (needs_tray(call, length))
+            readers = (struct group){readers.end ? readers.first : rank, rank + 1};
         call->at.more |= length > call->at.carried;
     }
-    if (empty)
+    if (!readers.end)
         return true;
     char *tray = claim(call, step, bytes);
     if (!tray)
@@ -68,7 +77,7 @@ static bool give_tray(struct call *call, uint64_t step, struct group group)
         stage(call, place, &block, 0, carried_of(call, block.bytes));
         place += carried_of(call, block.bytes);
     }
-    publish(call, step, (struct readers){NULL, group.first, group.end - group.first, 1, .apart = true});
+    publish(call, step, (struct readers){NULL, readers.first, readers.end - readers.first, 1, .apart = true});
     return true;
 }
 
@@ -163,7 +172,7 @@ INLINE struct group writers_in(const struct call *call, int round)
 }
 
 /* Taking never overtakes giving, which makes it safe in place. A rank releases the rounds that bring it nothing too:
- * it is among the readers of its group's trays all the same. */
+ * it may be among the readers of its group's trays all the same. */
 static bool exchange_trays(struct call *call)
 {
     struct progress *at = &call->at;

@@ -132,6 +132,8 @@ INLINE bool receive_from_all(struct call *call, const int *ranks, int count, uin
         expect(call, ranks ? ranks[i] : i, step, 0);
     for (int i = call->at.received; i < count; call->at.received = ++i) {
         int rank = ranks ? ranks[i] : i;
+        if (UNLIKELY(i + SLOTS + 1 < count))
+            expect(call, ranks ? ranks[i + SLOTS + 1] : i + SLOTS + 1, step, 0);
         if (rank != lane->rank && !set_source(call, i, receive(call, rank, step, bytes), rank, step))
             return false;
     }
