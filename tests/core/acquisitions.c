@@ -167,6 +167,36 @@ TEST(a_failure_of_any_request_gives_an_agreed_error_or_the_right_result)
     assert_true(request > 30);
 }
 
+/* ---- A user op's workspace ---- */
+
+enum { ROWS = 512, COLUMNS = 2048 };
+
+static void add_columns(const void *left, void *right, size_t count, void *context __attribute__((unused)))
+{
+    for (size_t column = 0; column < count; column++)
+        for (size_t at = column; at < (size_t)ROWS * COLUMNS; at += COLUMNS)
+            ((uint64_t *)right)[at] += ((const uint64_t *)left)[at];
+}
+
+/* One column spans the whole matrix, and so does its workspace. The call takes dozens of folds. */
+JOB_TEST(the_columns_of_a_matrix_are_folded_in_one_workspace, 2)
+{
+    static uint64_t matrix[ROWS * COLUMNS];
+    corale_team *team = member_team(self);
+    corale_type *column = NULL;
+    REQUIRE_OK(corale_type_create(&(corale_field){CORALE_UINT64, 1, 0, ROWS, 8L * COLUMNS}, 1, 8, &column));
+    REQUIRE_OK(corale_bcast(team, matrix, MIB, CORALE_BYTE, 0)); /* for the ring */
+    for (size_t at = 0; at < COUNT_OF(matrix); at++)
+        matrix[at] = at + (size_t)self->rank;
+    REQUIRE_OK(WATCHED(
+        corale_allreduce(team, CORALE_IN_PLACE, matrix, COLUMNS, column, corale_user_op(add_columns, NULL, true))));
+    for (size_t at = 0; at < COUNT_OF(matrix); at++)
+        REQUIRE(matrix[at] == 2 * at + 1);
+    REQUIRE(requests == 1);
+    corale_type_free(column);
+    corale_team_free(team);
+}
+
 /* ---- The path of a small call ---- */
 
 enum { ENTERED, FINISHED };
@@ -246,4 +276,5 @@ TEST(a_small_call_has_no_allocation_lock_or_system_call)
 }
 
 SUITE(cmocka_unit_test(a_failure_of_any_request_gives_an_agreed_error_or_the_right_result),
+      cmocka_unit_test(the_columns_of_a_matrix_are_folded_in_one_workspace),
       cmocka_unit_test(a_small_call_has_no_allocation_lock_or_system_call))

@@ -85,6 +85,46 @@ static void a_slow_rank_gets_small_messages_in_order(void)
     check_growth(before, MIB);
 }
 
+static int *allocate_tagged(int count, int tag)
+{
+    int *memory = NULL;
+    CHECK(MPI_Alloc_mem((MPI_Aint)count * (MPI_Aint)sizeof *memory, MPI_INFO_NULL, &memory) == MPI_SUCCESS);
+    for (int i = 0; i < count; i++)
+        memory[i] = world_rank == 0 ? tag : -1;
+    MPI_Bcast(memory, count, MPI_INT, 0, MPI_COMM_WORLD);
+    return memory;
+}
+
+static long page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt;
+}
+
+static void memory_that_is_allocated_in_every_step_is_reused(void)
+{
+    enum { LIVE = 3, ROUNDS = 40, COUNT = 100000 };
+    int *live[LIVE] = {0};
+    int counts[LIVE] = {0};
+    long before = memory_in_use();
+    for (int round = 0; round < ROUNDS + LIVE; round++) {
+        int slot = round % LIVE;
+        for (int i = 0; i < counts[slot]; i++)
+            CHECK(live[slot][i] == round - LIVE);
+        CHECK(!live[slot] || MPI_Free_mem(live[slot]) == MPI_SUCCESS);
+        if (round < ROUNDS)
+            live[slot] = allocate_tagged(counts[slot] = (5000 + 50 * round) << round * 4 % 10, round);
+    }
+    check_growth(before, 40L * MIB);
+
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        before = round == ROUNDS ? page_faults() : before;
+        MPI_Free_mem(allocate_tagged(COUNT, round));
+    }
+    CHECK(page_faults() - before < ROUNDS * 5L || getenv("SANITIZED"));
+}
+
 static void waiting_a_second_takes_little_cpu_time(void)
 {
     check_sum(MPI_COMM_WORLD, 0);
@@ -159,6 +199,7 @@ int main(int argc, char **argv)
         SCENARIO(a_thousand_communicators_take_little_memory),
         SCENARIO(freed_communicators_leave_nothing),
         SCENARIO(a_slow_rank_gets_small_messages_in_order),
+        SCENARIO(memory_that_is_allocated_in_every_step_is_reused),
         SCENARIO(waiting_a_second_takes_little_cpu_time),
         SCENARIO(a_child_that_exits_leaves_its_parent_alone),
         ON_REQUEST(a_hundred_thousand_communicators_leave_nothing),

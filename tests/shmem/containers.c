@@ -291,6 +291,21 @@ JOB_TEST(limits_on_file_size_and_address_space_raise_no_signal, 3)
     limit(RLIMIT_FSIZE, RLIM_INFINITY);
 }
 
+JOB_TEST(buffers_that_nearly_fill_the_arena_leave_a_smaller_ring, 2)
+{
+    void *buffers[3];
+    limit(RLIMIT_FSIZE, (rlim_t)4 * MIB);
+    corale_team *team = member_team(self);
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        REQUIRE_OK(corale_alloc(MIB, &buffers[i]));
+    trial_run(team, &(struct question){CORALE_ALLREDUCE, 0, LONG_XOR, 50000});
+    REQUIRE(team->blocking->chunk == team->chunk / 2);
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        REQUIRE_OK(corale_free(buffers[i]));
+    corale_team_free(team);
+    limit(RLIMIT_FSIZE, RLIM_INFINITY);
+}
+
 /* ---- Crowding ---- */
 
 /* Ranks are dealt to two machines, and there to three masks of four CPUs. The 25th is a fifth on one mask. */
@@ -371,6 +386,7 @@ SUITE(cmocka_unit_test(a_tiny_full_read_only_or_absent_dev_shm_is_done_without),
       cmocka_unit_test(two_free_descriptors_are_enough_for_any_team),
       cmocka_unit_test(too_few_descriptors_on_one_rank_fail_the_team_on_all),
       cmocka_unit_test(limits_on_file_size_and_address_space_raise_no_signal),
+      cmocka_unit_test(buffers_that_nearly_fill_the_arena_leave_a_smaller_ring),
       cmocka_unit_test(only_the_machine_with_an_overfull_mask_is_crowded),
       cmocka_unit_test(more_ranks_than_cpus_is_crowding),
       cmocka_unit_test(a_quota_of_either_cgroup_version_is_crowding))
