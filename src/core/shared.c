@@ -21,7 +21,7 @@ corale_status corale_alloc(size_t bytes, void **buffer)
 
 corale_status corale_free(void *buffer)
 {
-    if (buffer && !buffer_free(buffer))
+    if (buffer && !buffer_free(buffer, 0))
         return FAIL(CORALE_ERR_ARGUMENT, "corale_free: %p is not a live buffer from corale_alloc", buffer);
     return CORALE_OK;
 }

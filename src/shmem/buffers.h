@@ -5,7 +5,6 @@
 
 /* The arena must be open. `limit` is for all live buffers together. */
 corale_status buffer_alloc(size_t bytes, size_t limit, struct placement placement, bool huge_pages, void **buffer);
-/* 0 if `buffer` did not come from buffer_alloc. */
-size_t buffer_bytes(void *buffer);
-/* False in that case. */
-bool buffer_free(void *buffer);
+/* False if `buffer` is not a live one. The latest freed buffers, of `keep` bytes in all, stay for buffer_alloc to
+ * reuse. */
+bool buffer_free(void *buffer, size_t keep);

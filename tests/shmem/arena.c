@@ -1,4 +1,5 @@
 /* Shared buffers, peers' mappings, and what a fork does to them. */
+#include "shmem/buffers.h"
 #include "support/suite.h"
 #include "support/trial.h"
 #include "support/usage.h"
@@ -38,6 +39,32 @@ JOB_TEST(buffers_never_overlap_and_all_their_room_comes_back, 1)
     REQUIRE_OK(corale_alloc(LIMIT, &whole));
     REQUIRE_ERROR(corale_alloc(1, &extra), CORALE_ERR_RESOURCE, "CORALE_SHARED_LIMIT");
     REQUIRE_OK(corale_free(whole));
+}
+
+static void allocate_in_child(struct member *self)
+{
+    void *buffer = NULL;
+    REQUIRE_OK(corale_alloc(MIB, &buffer));
+    REQUIRE(buffer != self->argument && buffer_free(buffer, 0));
+}
+
+JOB_TEST(a_kept_buffer_is_handed_out_once_and_makes_way_for_others, 1)
+{
+    enum { LIMIT = 16 * MIB };
+    void *first = NULL;
+    void *second = NULL;
+    REQUIRE_OK(corale_set("shared_limit", "16M"));
+    REQUIRE_OK(corale_set("memory", "3M"));
+    REQUIRE_OK(corale_alloc(MIB, &first));
+    REQUIRE(buffer_free(first, LIMIT) && !buffer_free(first, LIMIT));
+    REQUIRE(job_run(1, allocate_in_child, first));
+    REQUIRE_OK(corale_alloc(MIB - KIB, &second));
+    REQUIRE(second == first && buffer_free(second, LIMIT));
+
+    size_t with_one = usage_shared_bytes();
+    REQUIRE_OK(corale_alloc(LIMIT, &second));
+    REQUIRE_OK(corale_free(second));
+    REQUIRE(usage_shared_bytes() == with_one - MIB);
 }
 
 static void leave_at_once(struct member *self)
@@ -97,6 +124,7 @@ JOB_TEST(the_arenas_of_ended_peers_are_unmapped, 1)
     REQUIRE(usage_status_bytes("VmSize") - before < (size_t)VISITORS / 3 * KIB * MIB);
 }
 
-SUITE(cmocka_unit_test(buffers_never_overlap_and_all_their_room_comes_back),
+SUITE(cmocka_unit_test(a_kept_buffer_is_handed_out_once_and_makes_way_for_others),
+      cmocka_unit_test(buffers_never_overlap_and_all_their_room_comes_back),
       cmocka_unit_test(forked_children_leave_the_team_and_buffers_of_their_parent_alone),
       cmocka_unit_test(the_arenas_of_ended_peers_are_unmapped))

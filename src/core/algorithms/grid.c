@@ -28,24 +28,29 @@ static char *cell(const struct call *call, char *table, int row, int columns, in
     return table + (size_t)(row * columns + column) * call->bytes;
 }
 
-/* The first table is made from the user's blocks, and the second is the transpose of the rows that the first stage has
- * brought. */
+static void deal_blocks(const struct call *call, struct grid grid, char *table)
+{
+    for (int near = 0; near < grid.width; near++)
+        for (int far = 0; near + far * grid.width < call->lane->size; far++) {
+            struct block block = side_block(call, &call->send, rank_at(call->lane, near + far * grid.width));
+            block_read(&block, 0, call->bytes, cell(call, table, near, grid.height, far));
+        }
+}
+
+static void transpose_rows(const struct call *call, struct grid grid, char *table)
+{
+    for (int far = 0; far < grid.height; far++)
+        for (int near = 0; near < grid.width; near++)
+            copy_bytes(cell(call, table, far, grid.width, near),
+                       cell(call, call->lane->scratch, near, grid.height, far), call->bytes);
+}
+
 static bool give_table(struct call *call, struct grid grid, uint64_t step)
 {
-    const struct lane *lane = call->lane;
     char *table = claim(call, step, (size_t)(grid.width * grid.height) * call->bytes);
     if (!table)
         return false;
-    for (int near = 0; near < grid.width; near++)
-        for (int far = 0, distance = near; distance < lane->size; far++, distance += grid.width) {
-            if (step == 0) {
-                struct block block = side_block(call, &call->send, rank_at(lane, distance));
-                block_read(&block, 0, call->bytes, cell(call, table, near, grid.height, far));
-            } else {
-                copy_bytes(cell(call, table, far, grid.width, near), cell(call, lane->scratch, near, grid.height, far),
-                           call->bytes);
-            }
-        }
+    (step == 0 ? deal_blocks : transpose_rows)(call, grid, table);
     struct readers readers = to_everyone(call);
     readers.apart = true;
     publish(call, step, readers);

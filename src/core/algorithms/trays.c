@@ -52,19 +52,19 @@ INLINE struct block block_for(const struct call *call, const struct side *side, 
     return rank == call->lane->rank ? block_of_bytes(NULL, 0) : side_block(call, side, rank);
 }
 
-/* None for a group that gets nothing, so a sparse exchange does not tie all ranks together. */
+/* None for a group that gets nothing, so a sparse exchange does not tie all ranks together. But all of a group are
+ * readers, as one that expects a block by mistake must find its label. */
 static bool give_tray(struct call *call, uint64_t step, struct group group)
 {
     size_t bytes = labels_bytes(call);
-    struct group readers = {0};
+    bool empty = true;
     for (int rank = group.first; rank < group.end; rank++) {
         size_t length = block_for(call, &call->send, rank).bytes;
         bytes += carried_of(call, length);
-        if (needs_tray(call, length))
-            readers = (struct group){readers.end ? readers.first : rank, rank + 1};
+        empty &= !needs_tray(call, length);
         call->at.more |= length > call->at.carried;
     }
-    if (!readers.end)
+    if (empty)
         return true;
     char *tray = claim(call, step, bytes);
     if (!tray)
@@ -77,7 +77,7 @@ static bool give_tray(struct call *call, uint64_t step, struct group group)
         stage(call, place, &block, 0, carried_of(call, block.bytes));
         place += carried_of(call, block.bytes);
     }
-    publish(call, step, (struct readers){NULL, readers.first, readers.end - readers.first, 1, .apart = true});
+    publish(call, step, (struct readers){NULL, group.first, group.end - group.first, 1, .apart = true});
     return true;
 }
 
@@ -172,7 +172,7 @@ INLINE struct group writers_in(const struct call *call, int round)
 }
 
 /* Taking never overtakes giving, which makes it safe in place. A rank releases the rounds that bring it nothing too:
- * it may be among the readers of its group's trays all the same. */
+ * it is among the readers of its group's trays all the same. */
 static bool exchange_trays(struct call *call)
 {
     struct progress *at = &call->at;
