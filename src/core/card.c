@@ -25,7 +25,9 @@ void card_fill(struct card *card, int rank)
     struct affinity affinity = process_affinity();
     card->affinity.digest = affinity.digest;
     card->affinity.cpus = affinity.cpus;
-    card->cpu_quota = (float)process_cpu_quota();
+    struct quota quota = process_cpu_quota();
+    card->cpu_quota = (float)quota.cpus;
+    card->quota_group = quota.group;
     card->machine = identity.machine;
     card->node = identity.node;
 }
@@ -59,21 +61,59 @@ corale_status cards_check(const struct card *cards, int size, int rank, const ch
     return CORALE_OK;
 }
 
-static int by_affinity(const void *left, const void *right, void *cards)
+static int compare(uint64_t a, uint64_t b)
 {
-    uint64_t a = ((const struct card *)cards)[*(const int *)left].affinity.digest;
-    uint64_t b = ((const struct card *)cards)[*(const int *)right].affinity.digest;
     return (a > b) - (a < b);
 }
 
-/* `neighbours` are on the card's machine, and `rivals` have its affinity mask too. Both include its own rank. */
-static enum crowding crowding_of(const struct card *card, int neighbours, int rivals)
+INLINE const struct card *card_of(const void *rank, const void *cards)
 {
-    /* The CPUs that the neighbours can use at once, if all are bound like this one. */
-    int cpus = card->affinity.cpus * neighbours / rivals;
-    if (card->cpu_quota > 0 && card->cpu_quota < (float)(cpus < neighbours ? cpus : neighbours))
-        return CROWDING_QUOTA;
-    return rivals > card->affinity.cpus ? CROWDING_CPUS : (enum crowding)card->crowding;
+    return (const struct card *)cards + *(const int *)rank;
+}
+
+static int by_affinity(const void *left, const void *right, void *cards)
+{
+    return compare(card_of(left, cards)->affinity.digest, card_of(right, cards)->affinity.digest);
+}
+
+static int by_quota_group(const void *left, const void *right, void *cards)
+{
+    return compare(card_of(left, cards)->quota_group, card_of(right, cards)->quota_group);
+}
+
+/* How many of `ranks` equal the first. They must be sorted by `order`. */
+static int run_of(const struct card *cards, const int *ranks, int count,
+                  int (*order)(const void *, const void *, void *))
+{
+    int run = 1;
+    while (run < count && order(ranks, ranks + run, (void *)cards) == 0)
+        run++;
+    return run;
+}
+
+/* How many of `ranks` their affinity masks let run at once, if unequal masks do not overlap. It reorders them. */
+static int running_at_once(const struct card *cards, int *ranks, int count)
+{
+    int running = 0;
+    qsort_r(ranks, (size_t)count, sizeof *ranks, by_affinity, (void *)cards);
+    for (int first = 0, rivals = 0; first < count; first += rivals) {
+        rivals = run_of(cards, ranks + first, count - first, by_affinity);
+        running += (int)min_size((size_t)rivals, (size_t)cards[ranks[first]].affinity.cpus);
+    }
+    return running;
+}
+
+/* Containers on one machine each have their own quota. It reorders `ranks`. */
+static bool overdraw_a_quota(const struct card *cards, int *ranks, int count)
+{
+    qsort_r(ranks, (size_t)count, sizeof *ranks, by_quota_group, (void *)cards);
+    for (int first = 0, sharers = 0; first < count; first += sharers) {
+        sharers = run_of(cards, ranks + first, count - first, by_quota_group);
+        float quota = cards[ranks[first]].cpu_quota;
+        if (quota > 0 && quota < (float)running_at_once(cards, ranks + first, sharers))
+            return true;
+    }
+    return false;
 }
 
 enum crowding cards_crowding(const struct card *cards, int size, int rank, int *scratch)
@@ -82,28 +122,24 @@ enum crowding cards_crowding(const struct card *cards, int size, int rank, int *
     if (setting != ANSWER_AUTO)
         return setting == ANSWER_YES ? CROWDING_CPUS : CROWDING_NONE;
     int neighbours = 0;
-    for (int other = 0; other < size; other++)
-        if (cards[other].machine == cards[rank].machine)
-            scratch[neighbours++] = other;
-    qsort_r(scratch, (size_t)neighbours, sizeof *scratch, by_affinity, (void *)cards);
     enum crowding worst = CROWDING_NONE;
-    for (int first = 0, end = 0; first < neighbours; first = end) {
-        while (end < neighbours && cards[scratch[end]].affinity.digest == cards[scratch[first]].affinity.digest)
-            end++;
-        for (int i = first; i < end; i++) {
-            enum crowding crowding = crowding_of(&cards[scratch[i]], neighbours, end - first);
-            worst = crowding > worst ? crowding : worst;
+    for (int other = 0; other < size; other++)
+        if (cards[other].machine == cards[rank].machine) {
+            scratch[neighbours++] = other;
+            worst = cards[other].crowding > worst ? (enum crowding)cards[other].crowding : worst;
         }
-    }
+    if (overdraw_a_quota(cards, scratch, neighbours))
+        worst = CROWDING_QUOTA;
+    else if (worst == CROWDING_NONE && running_at_once(cards, scratch, neighbours) < neighbours)
+        worst = CROWDING_CPUS;
     crowding_so_far = (int)worst;
     return worst;
 }
 
 static int by_node_then_rank(const void *left, const void *right, void *cards)
 {
-    uint64_t a = ((const struct card *)cards)[*(const int *)left].node;
-    uint64_t b = ((const struct card *)cards)[*(const int *)right].node;
-    return a != b ? (a < b ? -1 : 1) : *(const int *)left - *(const int *)right;
+    int order = compare(card_of(left, cards)->node, card_of(right, cards)->node);
+    return order ? order : *(const int *)left - *(const int *)right;
 }
 
 void cards_sort_by_node(const struct card *cards, int size, int *sorted)

@@ -21,7 +21,8 @@ struct card {
     uint64_t node;
     struct segment_address arena;
     struct lane_address lanes[STANDING_LANES];
-    char reserved[16];
+    uint64_t quota_group;
+    char reserved[8];
 };
 
 _Static_assert(sizeof(struct card) == 192, "other versions must be able to exchange cards with this one");

@@ -38,9 +38,9 @@ static const struct rule table[] = {
     {ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE) |
      REDUCE_SCATTERS,                                ANY,   ANY,       &algorithm_slices,       false},
     {SCANS,                                          2,     ANY,       &algorithm_doubling,     false},
-    {SCANS,                                          ANY,   65536,     &algorithm_doubling,     false},
-    {SCANS,                                          32,    ANY,       &algorithm_ripple,       false},
-    {SCANS,                                          ANY,   262144,    &algorithm_doubling,     false},
+    {SCANS,                                          64,    16384,     &algorithm_doubling,     false},
+    {SCANS,                                          64,    ANY,       &algorithm_ripple,       false},
+    {SCANS,                                          ANY,   32768,     &algorithm_doubling,     false},
     {SCANS,                                          ANY,   ANY,       &algorithm_ripple,       false},
     {SCANS,                                          ANY,   ANY,       &algorithm_doubling,     false},
     {ONLY(CORALE_ALLGATHER),                         64,    ANY,       &algorithm_collect,      true},

@@ -23,7 +23,7 @@ corale_status corale_machine_describe(corale_machine *machine)
         return FAIL(CORALE_ERR_ARGUMENT, "corale_machine_describe: `machine` is NULL");
     corale_status status = form_open_arena(&arena);
     *machine = (corale_machine){survey_get()->name, kernels_chosen()->name, process_affinity().cpus,
-                                process_cpu_quota(), status == CORALE_OK && arena->in_dev_shm};
+                                process_cpu_quota().cpus, status == CORALE_OK && arena->in_dev_shm};
     return status;
 }
 

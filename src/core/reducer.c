@@ -108,7 +108,9 @@ static bool fold_user_unpacked(const struct reducer *reducer, char *to, const ch
     /* Elements that interleave or overlap go one by one. */
     size_t batch =
         spacing >= footprint ? max_size(1, min_size(USER_BATCH / 4 / spacing, reducer_elements(reducer, bytes))) : 1;
-    size_t room = round_up((batch - 1) * spacing + footprint + LINE, LINE);
+    /* An op may assign whole structs, with members that the type leaves out. */
+    size_t last = max_size(footprint, min_size(spacing, USER_BATCH / 4));
+    size_t room = round_up((batch - 1) * spacing + last + LINE, LINE);
     alignas(LINE) char on_stack[ON_STACK];
     char *space = workspace_of(reducer, on_stack, 2 * room);
     if (!space)

@@ -124,9 +124,10 @@ corale_status buffer_alloc(size_t bytes, size_t limit, struct placement placemen
     corale_status status = made.start ? CORALE_OK : make(&made, placement, huge_pages);
     if (status != CORALE_OK) {
         take_lock();
-        trim_idle(0, 0); /* the next attempt may then succeed */
+        trim_idle(0, 0);
         drop_lock();
-        return status;
+        if ((status = make(&made, placement, huge_pages)) != CORALE_OK)
+            return status;
     }
     if (!remember(made)) {
         arena_free(made.start, made.bytes);

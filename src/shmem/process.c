@@ -128,7 +128,17 @@ static double quota_in(const char *mount, const char *group)
     return quota > 0 && period > 0 ? (double)quota / (double)period : 0;
 }
 
-static double tightest_quota;
+static struct quota tightest_quota;
+
+/* A cgroup has the same inode number in every namespace, whatever its path is there. */
+static uint64_t number_of(const char *mount, const char *group)
+{
+    char path[PATH_MAX];
+    struct stat status = {0};
+    if (snprintf(path, sizeof path, "%s%s", mount, group) < (int)sizeof path)
+        stat(path, &status);
+    return status.st_ino;
+}
 
 static void read_quota(void)
 {
@@ -148,13 +158,13 @@ static void read_quota(void)
         for (char *end = group + strlen(group); mount && end; end = strrchr(group, '/')) {
             *end = '\0';
             double quota = quota_in(mount, group);
-            if (quota > 0 && (tightest_quota <= 0 || quota < tightest_quota))
-                tightest_quota = quota;
+            if (quota > 0 && (tightest_quota.cpus <= 0 || quota <= tightest_quota.cpus))
+                tightest_quota = (struct quota){quota, number_of(mount, group)};
         }
     }
 }
 
-double process_cpu_quota(void)
+struct quota process_cpu_quota(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_quota);

@@ -29,5 +29,10 @@ struct affinity {
 
 struct affinity process_affinity(void);
 
-/* The tightest CPU quota of this process's cgroups, in CPUs. 0 if there is none. */
-double process_cpu_quota(void);
+struct quota {
+    double cpus;    /* 0 if there is none */
+    uint64_t group; /* equal among the processes of a machine that share it */
+};
+
+/* The tightest CPU quota of this process's cgroups. */
+struct quota process_cpu_quota(void);

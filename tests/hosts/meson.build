@@ -187,7 +187,9 @@ endforeach
 
 # For outside/measure.
 if 'openmpi' in mpis
-  executable('costs', 'outside/costs.c', dependencies: mpi_test_deps['openmpi'])
+  foreach name : ['costs', 'patterns']
+    executable(name, f'outside/@name@.c', 'outside/figures.c', dependencies: mpi_test_deps['openmpi'])
+  endforeach
   shared_module('stopwatch', 'outside/stopwatch.c',
     dependencies: [engine_dep.partial_dependency(compile_args: true, includes: true), mpis['openmpi']],
   )

@@ -89,6 +89,19 @@ JOB_TEST(a_large_allreduce_moves_a_few_vectors_per_rank_and_per_border, 1)
         }
 }
 
+JOB_TEST(the_root_of_a_large_reduce_polls_few_ranks, 1)
+{
+    enum { BYTES = 48 * KIB };
+    static const int sizes[] = {12, 100, 256};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            struct traffic traffic = count(kind, sizes[i], CORALE_REDUCE, BYTES);
+            REQUIRE(traffic.fetched >= BYTES);
+            require_at_most(traffic.polled, 7 * log2(sizes[i]), "lines that one rank polls");
+            require_at_most(traffic.fetched, 2.5 * BYTES, "bytes that one rank fetches");
+        }
+}
+
 JOB_TEST(a_reduce_scatter_moves_about_one_vector_per_rank, 1)
 {
     static const int sizes[] = {12, 100, 256};
@@ -106,9 +119,9 @@ JOB_TEST(a_reduce_scatter_moves_about_one_vector_per_rank, 1)
 
 JOB_TEST(a_long_scan_moves_one_vector_per_rank, 1)
 {
-    enum { BYTES = 320 * KIB };
+    enum { BYTES = 40 * KIB };
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        struct traffic traffic = count(kind, 40, kind ? CORALE_EXSCAN : CORALE_SCAN, BYTES);
+        struct traffic traffic = count(kind, kind ? 40 : 200, kind ? CORALE_EXSCAN : CORALE_SCAN, BYTES);
         REQUIRE(traffic.fetched >= BYTES);
         require_at_most(traffic.fetched, 1.05 * BYTES, "bytes that one rank fetches");
     }
@@ -136,5 +149,6 @@ SUITE(cmocka_unit_test(a_halo_exchange_grows_with_the_neighbours_and_not_with_th
       cmocka_unit_test(the_count_shows_a_flat_barrier_growing_linearly),
       cmocka_unit_test(a_bcast_payload_enters_each_package_numa_node_and_cache_once),
       cmocka_unit_test(a_large_allreduce_moves_a_few_vectors_per_rank_and_per_border),
+      cmocka_unit_test(the_root_of_a_large_reduce_polls_few_ranks),
       cmocka_unit_test(a_reduce_scatter_moves_about_one_vector_per_rank),
       cmocka_unit_test(a_long_scan_moves_one_vector_per_rank))

@@ -43,7 +43,7 @@ static struct {
     const struct machine_kind *kind;
     corale_collective collective;
     size_t bytes;
-    char *buffers; /* all ranks use them, since their content does not matter */
+    char *buffers;   /* all ranks use them, since their content does not matter */
     const int *grid; /* of a halo exchange; else NULL */
     ptrdiff_t offsets[MAX_RANKS];
     int size;

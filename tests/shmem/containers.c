@@ -321,6 +321,21 @@ JOB_TEST(only_the_machine_with_an_overfull_mask_is_crowded, 1)
                     (size == 25 && rank % 2 == 0 ? CROWDING_CPUS : CROWDING_NONE));
 }
 
+/* Ranks are dealt to three containers on one large machine, each with a quota of eight CPUs. */
+JOB_TEST(a_quota_counts_only_the_ranks_that_share_it, 1)
+{
+    struct card cards[25] = {0};
+    int scratch[COUNT_OF(cards)];
+    for (size_t rank = 0; rank < COUNT_OF(cards); rank++)
+        cards[rank] = (struct card){.affinity = {0, 128}, .cpu_quota = 8, .quota_group = rank % 3};
+    REQUIRE(cards_crowding(cards, 24, 5, scratch) == CROWDING_NONE);
+    REQUIRE(cards_crowding(cards, 25, 5, scratch) == CROWDING_QUOTA);
+    /* With eight CPUs of its own, a container cannot overdraw its quota. */
+    for (size_t rank = 0; rank < COUNT_OF(cards); rank++)
+        cards[rank].affinity = (struct affinity){rank % 3, 8};
+    REQUIRE(cards_crowding(cards, 25, 5, scratch) == CROWDING_CPUS);
+}
+
 JOB_TEST(more_ranks_than_cpus_is_crowding, 2)
 {
     cpu_set_t one;
@@ -353,6 +368,7 @@ static void pretend_cgroups(const char *membership)
 struct quota_case {
     const char *membership;
     double quota;
+    const char *group;
 };
 
 static void work_under_a_quota(struct member *self)
@@ -360,7 +376,10 @@ static void work_under_a_quota(struct member *self)
     const struct quota_case *expected = self->argument;
     pretend_cgroups(expected->membership);
     corale_team *team = member_team(self);
-    REQUIRE(process_cpu_quota() == expected->quota);
+    struct stat group = {0};
+    REQUIRE(!expected->group || stat(expected->group, &group) == 0);
+    REQUIRE(process_cpu_quota().group == group.st_ino);
+    REQUIRE(process_cpu_quota().cpus == expected->quota);
     REQUIRE((team->manners.crowding == CROWDING_QUOTA) == (expected->quota > 0));
     work_on(team);
     corale_team_free(team);
@@ -369,7 +388,9 @@ static void work_under_a_quota(struct member *self)
 CONFINED_TEST(a_quota_of_either_cgroup_version_is_crowding)
 {
     static const struct quota_case cases[] = {
-        {"0::/job/step\n", 0.5}, {"4:cpuset:/\n3:cpu,cpuacct:/docker/abc\n0::/\n", 0.75}, {"0::/free\n", 0}};
+        {"0::/job/step\n", 0.5, "/sys/fs/cgroup/job"},
+        {"4:cpuset:/\n3:cpu,cpuacct:/docker/abc\n0::/\n", 0.75, "/sys/fs/cgroup/cpu"},
+        {"0::/free\n", 0, NULL}};
     confine(0);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         REQUIRE(job_run(2, work_under_a_quota, &cases[i]));
@@ -388,5 +409,5 @@ SUITE(cmocka_unit_test(a_tiny_full_read_only_or_absent_dev_shm_is_done_without),
       cmocka_unit_test(limits_on_file_size_and_address_space_raise_no_signal),
       cmocka_unit_test(buffers_that_nearly_fill_the_arena_leave_a_smaller_ring),
       cmocka_unit_test(only_the_machine_with_an_overfull_mask_is_crowded),
-      cmocka_unit_test(more_ranks_than_cpus_is_crowding),
+      cmocka_unit_test(a_quota_counts_only_the_ranks_that_share_it), cmocka_unit_test(more_ranks_than_cpus_is_crowding),
       cmocka_unit_test(a_quota_of_either_cgroup_version_is_crowding))

@@ -77,12 +77,17 @@ static inline bool offer(struct call *call, uint64_t step, struct range slice, s
     return true;
 }
 
-/* The members of the tier's group whose slices overlap `held`. */
+/* Those of `holders` whose slices overlap `range`, which is not empty. */
+INLINE struct readers overlapping(const struct call *call, struct holders holders, struct range range, bool apart)
+{
+    int first = holder_of(slicing_of(call), holders, range.start);
+    int last = holder_of(slicing_of(call), holders, range.end - 1);
+    return (struct readers){tree_of(call), first, last - first + 1, 1, apart};
+}
+
 INLINE struct readers folders_of(const struct call *call, const struct tier *tier, struct range held)
 {
-    int first = holder_of(slicing_of(call), group_of(tier), held.start);
-    int last = holder_of(slicing_of(call), group_of(tier), held.end - 1);
-    return (struct readers){tree_of(call), first, last - first + 1, 1, !answers_in_place(call, tier)};
+    return overlapping(call, group_of(tier), held, !answers_in_place(call, tier));
 }
 
 static inline bool offer_up(struct call *call, const struct tier *tier)

@@ -26,12 +26,24 @@ static bool extend(struct call *call)
     return true;
 }
 
+/* The first piece delays the last rank once for every rank, and each further one costs a post. The sum is least at
+ * the geometric mean of a rank's share of the vector and the bytes that could cross in the time of a post. */
+static size_t best_piece(const struct call *call)
+{
+    enum { PER_POST = 4 * KIB, SHORTEST = 2 * KIB };
+    size_t share = call->bytes / (size_t)call->lane->size;
+    size_t piece = SHORT_BLOCK;
+    while (piece > SHORTEST && piece * piece / PER_POST > 2 * share)
+        piece /= 2;
+    return even_piece(call->lane, call->bytes, divide_up(call->bytes, piece));
+}
+
 static bool step(struct call *call)
 {
     struct progress *at = &call->at;
     const struct lane *lane = call->lane;
     BEGIN(call);
-    first_segment(call, even_piece(lane, call->bytes, divide_up(call->bytes, SHORT_BLOCK)));
+    first_segment(call, best_piece(call));
     do {
         at->piece = operand(call, at->offset, at->length);
         if (lane->rank > 0)

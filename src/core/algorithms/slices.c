@@ -1,5 +1,5 @@
-/* Large reductions: a reduce-scatter up the tiers of the tree (see climb.h), then an allgather down them. A reduce's
- * root fetches the top tier's slices directly instead.
+/* Large reductions: a reduce-scatter up the tiers of the tree (see climb.h), then an allgather down them. A reduce
+ * goes down only into the blocks that hold the root.
  *
  * On the way down, a rank answers in place: it writes its slice of the result over the operands that it
  * folded, whose lines are in its cache, and posts only that it has. An operand's owner cannot have reused
@@ -48,24 +48,45 @@ static bool offer_down(struct call *call, const struct tier *tier, bool answered
     return offer(call, step_down(call, tier), slice, (struct range){0, 0}, readers);
 }
 
-/* Completes `wanted`, from at->cursor on, out of the group's slices. With `tier`, they may have been answered
- * in place. */
-static bool fetch(struct call *call, struct holders group, struct range wanted, uint64_t step, const struct tier *tier)
+/* Of the tier's blocks. The tier's group must hold the root. */
+static int block_of_root(const struct call *call, const struct tier *tier)
+{
+    int block = 0;
+    while (tier->bounds[block + 1] <= tree_of(call)->position_of[call->root])
+        block++;
+    return block;
+}
+
+static bool offer_to_root(struct call *call, const struct tier *tier)
+{
+    int block = block_of_root(call, tier);
+    struct range slice = own_slice(call, group_of(tier));
+    struct range kept = block == tier->own ? own_slice(call, block_in(tier, block)) : (struct range){0, 0};
+    call->at.cursor = kept.start;
+    return slice.start == slice.end ||
+           offer(call, step_down(call, tier), slice, kept, overlapping(call, block_in(tier, block), slice, true));
+}
+
+/* Completes this rank's slice of its block, from at->cursor on, out of the group's slices. */
+static bool fetch(struct call *call, const struct tier *tier)
 {
     struct progress *at = &call->at;
     int self = call->lane->rank;
+    struct holders group = group_of(tier);
+    struct range wanted = own_slice(call, block_in(tier, tier->own));
+    uint64_t step = step_down(call, tier);
     struct block result = block_of_bytes(at->result, at->length);
     for (size_t end; end = wanted.end, at->cursor < end; at->cursor = end) {
         struct spot spot = locate(call, group, at->cursor, &end);
         if (spot.rank == self)
             continue;
-        size_t ahead = at->cursor + SLOTS * spot.slice_bytes; /* a reduce's root reads many short slices */
+        size_t ahead = at->cursor + SLOTS * spot.slice_bytes;
         if (ahead < wanted.end && !is_awaiting_rank(call, spot.rank, step))
             expect(call, tree_of(call)->rank_at[holder_of(slicing_of(call), group, ahead)], step, spot.slice_bytes);
         const char *payload = receive(call, spot.rank, step, 0);
         if (!payload)
             return false;
-        if (tier && answers_in_place(call, tier) && !was_lent(call, self, step_up(call, tier)))
+        if (answers_in_place(call, tier) && !was_lent(call, self, step_up(call, tier)))
             bring(payload_of(call->lane, self, step_up(call, tier)) + (at->cursor - wanted.start), &result, at->cursor,
                   end - at->cursor, false);
         else
@@ -105,24 +126,18 @@ static bool step(struct call *call)
         if (own_slice(call, team).start < own_slice(call, team).end)
             settle(call, at->step);
 
-        if (!rooted) {
-            while (at->index-- > 0) {
-                call->lends = at->index == 0; /* a lower tier's fetch may write this tier's slice again */
-                at->more = answer_in_place(call, TIER);
-                AWAIT(call, offer_down(call, TIER, at->more));
-                AWAIT(call, fetch(call, group_of(TIER), own_slice(call, block_in(TIER, TIER->own)),
-                                  step_down(call, TIER), TIER));
-            }
-            settle(call, at->step + height);
-        } else if (call->lane->rank != call->root) {
-            AWAIT(call,
-                  offer(call, at->step + height, own_slice(call, team), (struct range){0, 0}, to_rank(call->root)));
-        } else {
-            at->cursor = 0;
-            AWAIT(call, fetch(call, team, (struct range){0, at->length}, at->step + height, NULL));
+        while (at->index-- > 0) {
+            call->lends = at->index == 0; /* a lower tier's fetch may write this tier's slice again */
+            at->more = answer_in_place(call, TIER);
+            AWAIT(call, rooted ? offer_to_root(call, TIER) : offer_down(call, TIER, at->more));
+            if (rooted && block_of_root(call, TIER) != TIER->own)
+                break;
+            AWAIT(call, fetch(call, TIER));
         }
+        if (!rooted)
+            settle(call, at->step + height);
         deliver(call, at->result);
-    } while (next_segment(call, rooted ? height + 1 : 2 * height));
+    } while (next_segment(call, 2 * height));
     END(call);
 }
 

@@ -53,10 +53,11 @@ INLINE void swap_through(const struct call *call, const struct swap *swap, char 
         return;
     }
     char *theirs = payload + half.offset;
-    if (call->in_place)
+    bool shared = call->in_place || swap->from.base == swap->to.base;
+    if (shared)
         block_read(&swap->from, offset, half.bytes, call->lane->scratch);
     block_write(&swap->to, offset, half.bytes, theirs);
-    if (call->in_place)
+    if (shared)
         copy_bytes(theirs, call->lane->scratch, half.bytes);
     else
         block_read(&swap->from, offset, half.bytes, theirs);

@@ -76,7 +76,7 @@ static size_t best_segment(const struct route *route, const struct map *map, con
     if (is_one_of(route->collective, BLOCKS))
         return max_size(CUT_FURTHER * tactics->leader_segment / (size_t)map->ranks, SHORTEST_PIECE);
     if (route->pattern == PATTERN_TWIN && map->nodes > 2) {
-        /* For each segment of a reduction, a leader waits for a slice from every rank of its node. */
+        /* A node's ranks share out each segment of a reduction, and a shorter slice is not worth its posts. */
         size_t in_slices = route->collective == CORALE_BCAST ? 0 : (size_t)(map->ranks / map->nodes) * SHORTEST_SLICE;
         return min_size(max_size(pipelined_segment(route->bytes, tactics->leader_small), in_slices),
                         tactics->leader_segment);

@@ -1,36 +1,10 @@
-/* What corale costs apart from the collectives themselves. Rank 0 prints lines of `figure NAME VALUE`. */
+/* What corale costs apart from the collectives themselves. */
+#include "figures.h"
 #include "harness.h"
 #include "usage.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-/* MPI_Wtime may start from another moment on each rank. */
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-static void print(const char *name, double value)
-{
-    if (world_rank == 0)
-        fprintf(stderr, "figure %s %f\n", name, value);
-}
-
-static int ascending(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-    return values[count / 2];
-}
 
 static double time_a_copy(int calls)
 {
