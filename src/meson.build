@@ -43,6 +43,8 @@ engine_sources = files(
   'core/algorithms/ripple.c',
   'core/algorithms/scatter.c',
   'core/algorithms/slices.c',
+  'core/algorithms/spread.c',
+  'core/algorithms/spread_blocks.c',
   'core/algorithms/trays.c',
   'core/api_blocking.c',
   'core/api_requests.c',

@@ -12,7 +12,8 @@
 #define ANY SIZE_MAX
 
 extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_doubling, algorithm_gather_tree,
-    algorithm_scatter_tree, algorithm_trays, algorithm_columns, algorithm_ripple, algorithm_grid;
+    algorithm_scatter_tree, algorithm_trays, algorithm_columns, algorithm_ripple, algorithm_grid, algorithm_spread,
+    algorithm_spread_blocks;
 
 /* docs/performance.md gives the counts and measurements behind the limits. */
 /* clang-format off */
@@ -26,7 +27,10 @@ static const struct rule table[] = {
     {ONLY(CORALE_ALLREDUCE) | ONLY(CORALE_ALLTOALL), 2,     32768,     &algorithm_flat,         false},
     {ONLY(CORALE_REDUCE_SCATTER_BLOCK),              2,     65536,     &algorithm_flat,         false},
     {ONLY(CORALE_GATHER),                            3,     65536,     &algorithm_flat,         false},
-    {ONLY(CORALE_BCAST),                             ANY,   ANY,       &algorithm_bcast,        false},
+    {ONLY(CORALE_BCAST),                             8,     ANY,       &algorithm_bcast,        false},
+    {ONLY(CORALE_BCAST),                             ANY,   ANY,       &algorithm_bcast,        true},
+    {ONLY(CORALE_BCAST),                             ANY,   65536,     &algorithm_bcast,        false},
+    {ONLY(CORALE_BCAST),                             ANY,   ANY,       &algorithm_spread,       false},
     {ONLY(CORALE_REDUCE),                            3,     ANY,       &algorithm_reduce_tree,  false},
     {REDUCE_SCATTERS,                                16,    ANY,       &algorithm_bundle,       true},
     {REDUCE_SCATTERS,                                8,     ANY,       &algorithm_bundle,       false},
@@ -40,13 +44,15 @@ static const struct rule table[] = {
     {SCANS,                                          2,     ANY,       &algorithm_doubling,     false},
     {SCANS,                                          64,    16384,     &algorithm_doubling,     false},
     {SCANS,                                          64,    ANY,       &algorithm_ripple,       false},
-    {SCANS,                                          ANY,   32768,     &algorithm_doubling,     false},
+    {SCANS,                                          ANY,   24576,     &algorithm_doubling,     false},
     {SCANS,                                          ANY,   ANY,       &algorithm_ripple,       false},
     {SCANS,                                          ANY,   ANY,       &algorithm_doubling,     false},
     {ONLY(CORALE_ALLGATHER),                         64,    ANY,       &algorithm_collect,      true},
     {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   8,     ANY,       &algorithm_collect,      false},
     {ONLY(CORALE_GATHER),                            ANY,   256,       &algorithm_gather_tree,  false},
-    {ONLY(CORALE_ALLGATHER),                         ANY,   32,        &algorithm_gather_tree,  false},
+    {ONLY(CORALE_ALLGATHER),                         ANY,   32,        &algorithm_gather_tree,  true},
+    {ONLY(CORALE_ALLGATHER),                         ANY,   ANY,       &algorithm_collect,      true},
+    {ONLY(CORALE_ALLGATHER),                         ANY,   1024,      &algorithm_spread_blocks, false},
     {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      false},
     {ONLY(CORALE_SCATTER),                           ANY,   32,        &algorithm_scatter_tree, false},
     {ONLY(CORALE_SCATTER),                           ANY,   1024,      &algorithm_flat,         false},

@@ -172,6 +172,39 @@ JOB_TEST(columns_are_exact_and_leave_very_uneven_blocks_to_slices, 21)
     REQUIRE(served >= MANNERS / 4 && served < MANNERS);
 }
 
+static void spread(struct member *self)
+{
+    REQUIRE(run_in_every_manner(self, "spread", ONLY(CORALE_BCAST)) == MANNERS);
+    REQUIRE(run_in_every_manner(self, "spread", ONLY(CORALE_ALLGATHER)) >= MANNERS / 4);
+}
+
+/* The team's top tier has three blocks, then two uneven ones; then ranks wrap round the machine. */
+TEST(a_spread_is_exact)
+{
+    assert_true(job_run(8, spread, NULL) && job_run(14, spread, NULL) && job_run(23, spread, NULL));
+}
+
+JOB_TEST(the_root_of_a_bcast_may_pass_read_only_memory, 11)
+{
+    enum { COUNT = 50001, BYTES = COUNT * sizeof(uint64_t), ROOT = 7 };
+    static const char *const algorithms[] = {"tree", "spread"};
+    for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
+        REQUIRE_OK(corale_set("algorithm", algorithms[i]));
+        corale_team *team = member_team(self);
+        uint64_t *data = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        REQUIRE(data != MAP_FAILED);
+        for (size_t at = 0; self->rank == ROOT && at < COUNT; at++)
+            data[at] = scramble(i, at);
+        REQUIRE(self->rank != ROOT || mprotect(data, BYTES, PROT_READ) == 0);
+        REQUIRE_OK(corale_bcast(team, data, COUNT, CORALE_UINT64, ROOT));
+        REQUIRE(strcmp(corale_team_last_algorithm(team), algorithms[i]) == 0);
+        for (size_t at = 0; at < COUNT; at++)
+            REQUIRE(data[at] == scramble(i, at));
+        munmap(data, BYTES);
+        corale_team_free(team);
+    }
+}
+
 static void ripple(struct member *self)
 {
     enum { WITH_BF16 = 8 };
@@ -315,7 +348,8 @@ SUITE(cmocka_unit_test(teams_of_1_to_64_are_exact_from_every_root), cmocka_unit_
       cmocka_unit_test(elements_larger_than_a_post_are_folded_in_rank_order),
       cmocka_unit_test(one_long_element_takes_a_logarithmic_number_of_op_calls),
       cmocka_unit_test(trays_are_exact_with_the_long_blocks_that_follow_them),
-      cmocka_unit_test(a_grid_is_exact_wherever_its_table_fits_a_post),
+      cmocka_unit_test(a_grid_is_exact_wherever_its_table_fits_a_post), cmocka_unit_test(a_spread_is_exact),
+      cmocka_unit_test(the_root_of_a_bcast_may_pass_read_only_memory),
       cmocka_unit_test(columns_are_exact_and_leave_very_uneven_blocks_to_slices),
       cmocka_unit_test(a_ripple_is_exact_and_takes_only_widened_16_bit_floats),
       cmocka_unit_test(empty_calls_need_no_buffers),

@@ -1,6 +1,7 @@
 /* Gather, allgather and scatter of small blocks along a tree. A post holds the blocks of one subtree, in
  * position order, and is as long as that subtree needs. */
 #include "core/algorithms/fan_out.h"
+#include "core/algorithms/lineup.h"
 
 static size_t bytes_between(const struct call *call, int start, int end)
 {
@@ -43,10 +44,8 @@ static bool gather_step(struct call *call)
     AWAIT(call, gather_up(call, lane_family(lane, KIN_UP, tree, head)));
     if (call->collective == CORALE_ALLGATHER)
         AWAIT(call, fan_out(call, head, 1, bytes_between(call, 0, lane->size)));
-    for (int position = 0; call->at.piece && position < lane->size; position++) {
-        struct block block = side_block(call, &call->recv, tree->rank_at[position]);
-        block_write(&block, 0, call->bytes, call->at.piece + bytes_between(call, 0, position));
-    }
+    if (call->at.piece)
+        lineup_deliver(call, tree, call->at.piece);
     END(call);
 }
 
@@ -81,11 +80,6 @@ static bool scatter_step(struct call *call)
     return true;
 }
 
-static bool fits(const struct shape *shape)
-{
-    return shape->bytes <= shape->chunk / shape->ranks;
-}
-
 const struct algorithm algorithm_gather_tree = {"tree", ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER), gather_step,
-                                                fits};
-const struct algorithm algorithm_scatter_tree = {"tree", ONLY(CORALE_SCATTER), scatter_step, fits};
+                                                lineup_fits};
+const struct algorithm algorithm_scatter_tree = {"tree", ONLY(CORALE_SCATTER), scatter_step, lineup_fits};

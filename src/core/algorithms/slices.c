@@ -1,5 +1,5 @@
-/* Large reductions: a reduce-scatter up the tiers of the tree (see climb.h), then an allgather down them. A reduce
- * goes down only into the blocks that hold the root.
+/* Large reductions: a reduce-scatter up the tiers of the tree (climb.h), then an allgather down them (descend.h).
+ * A reduce goes down only into the blocks that hold the root.
  *
  * On the way down, a rank answers in place: it writes its slice of the result over the operands that it
  * folded, whose lines are in its cache, and posts only that it has. An operand's owner cannot have reused
@@ -7,12 +7,7 @@
  *
  * Lending is safe even in place: a rank overwrites a range only with a result that depends on every read
  * of it. */
-#include "core/algorithms/climb.h"
-
-INLINE uint64_t step_down(const struct call *call, const struct tier *tier)
-{
-    return call->at.step + (uint64_t)(tree_of(call)->height + tier->depth);
-}
+#include "core/algorithms/descend.h"
 
 /* Returns false if someone needs the answer as a payload. */
 static bool answer_in_place(const struct call *call, const struct tier *tier)
@@ -36,25 +31,13 @@ static bool answer_in_place(const struct call *call, const struct tier *tier)
     return all;
 }
 
-static bool offer_down(struct call *call, const struct tier *tier, bool answered)
+/* NULL if they come as payloads. A rank that posted no operand awaits no answer. */
+static const char *answers_for(const struct call *call, const struct tier *tier)
 {
-    struct holders group = group_of(tier);
-    struct readers readers = {tree_of(call), (int)(tier - tree_of(call)->tier), READERS_OF_SLICE,
-                              (int)slicing_of(call).grains, false};
-    struct range slice = own_slice(call, group);
-    call->at.cursor = own_slice(call, block_in(tier, tier->own)).start;
-    if (answered && slice.start < slice.end)
-        return send_copy(call, step_down(call, tier), NULL, 0, readers);
-    return offer(call, step_down(call, tier), slice, (struct range){0, 0}, readers);
-}
-
-/* Of the tier's blocks. The tier's group must hold the root. */
-static int block_of_root(const struct call *call, const struct tier *tier)
-{
-    int block = 0;
-    while (tier->bounds[block + 1] <= tree_of(call)->position_of[call->root])
-        block++;
-    return block;
+    const struct lane *lane = call->lane;
+    uint64_t step = step_up(call, tier);
+    bool in_place = answers_in_place(call, tier) && has_posted(lane, step) && !was_lent(call, lane->rank, step);
+    return in_place ? payload_of(lane, lane->rank, step) : NULL;
 }
 
 static bool offer_to_root(struct call *call, const struct tier *tier)
@@ -65,35 +48,6 @@ static bool offer_to_root(struct call *call, const struct tier *tier)
     call->at.cursor = kept.start;
     return slice.start == slice.end ||
            offer(call, step_down(call, tier), slice, kept, overlapping(call, block_in(tier, block), slice, true));
-}
-
-/* Completes this rank's slice of its block, from at->cursor on, out of the group's slices. */
-static bool fetch(struct call *call, const struct tier *tier)
-{
-    struct progress *at = &call->at;
-    int self = call->lane->rank;
-    struct holders group = group_of(tier);
-    struct range wanted = own_slice(call, block_in(tier, tier->own));
-    uint64_t step = step_down(call, tier);
-    struct block result = block_of_bytes(at->result, at->length);
-    for (size_t end; end = wanted.end, at->cursor < end; at->cursor = end) {
-        struct spot spot = locate(call, group, at->cursor, &end);
-        if (spot.rank == self)
-            continue;
-        size_t ahead = at->cursor + SLOTS * spot.slice_bytes;
-        if (ahead < wanted.end && !is_awaiting_rank(call, spot.rank, step))
-            expect(call, tree_of(call)->rank_at[holder_of(slicing_of(call), group, ahead)], step, spot.slice_bytes);
-        const char *payload = receive(call, spot.rank, step, 0);
-        if (!payload)
-            return false;
-        if (answers_in_place(call, tier) && !was_lent(call, self, step_up(call, tier)))
-            bring(payload_of(call->lane, self, step_up(call, tier)) + (at->cursor - wanted.start), &result, at->cursor,
-                  end - at->cursor, false);
-        else
-            take(call, spot.rank, step, payload + spot.offset, &result, at->cursor, end - at->cursor);
-    }
-    release(call, step);
-    return true;
 }
 
 static bool step(struct call *call)
@@ -132,7 +86,7 @@ static bool step(struct call *call)
             AWAIT(call, rooted ? offer_to_root(call, TIER) : offer_down(call, TIER, at->more));
             if (rooted && block_of_root(call, TIER) != TIER->own)
                 break;
-            AWAIT(call, fetch(call, TIER));
+            AWAIT(call, fetch_down(call, TIER, answers_for(call, TIER)));
         }
         if (!rooted)
             settle(call, at->step + height);

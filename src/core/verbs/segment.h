@@ -58,7 +58,8 @@ INLINE bool next_segment(struct call *call, uint64_t steps_taken)
 INLINE const struct tree *tree_for_op(const struct call *call, const struct tree *preferred)
 {
     const struct tree *ordered = call->lane->team->ordered;
-    return UNLIKELY(ordered) && call->bytes && !call->reducer.op.commutative ? ordered : preferred;
+    return UNLIKELY(ordered) && is_one_of(call->collective, REDUCTIONS) && !call->reducer.op.commutative ? ordered
+                                                                                                         : preferred;
 }
 
 /* A range of this rank's operand, packed. */

@@ -1,0 +1,65 @@
+/* An allgather of one segment, down the tiers of the tree: the way back from climb.h.
+ *
+ * On each tier, the segment that a group holds becomes one that each of its blocks holds. A rank's slices lie at
+ * at->result. Each byte enters a block once, and all of the block's ranks share that work. */
+#pragma once
+
+#include "core/algorithms/climb.h"
+
+INLINE uint64_t step_down(const struct call *call, const struct tier *tier)
+{
+    return call->at.step + (uint64_t)(tree_of(call)->height + tier->depth);
+}
+
+/* NOBODY if the root lies outside the tier's group. */
+static inline int block_of_root(const struct call *call, const struct tier *tier)
+{
+    int position = tree_of(call)->position_of[call->root];
+    for (int block = 0; block < tier->blocks && position >= tier->bounds[0]; block++)
+        if (position < tier->bounds[block + 1])
+            return block;
+    return NOBODY;
+}
+
+/* `answered`: its readers have it already, and need only be told. */
+static inline bool offer_down(struct call *call, const struct tier *tier, bool answered)
+{
+    struct readers readers = {tree_of(call), (int)(tier - tree_of(call)->tier), READERS_OF_SLICE,
+                              (int)slicing_of(call).grains, false};
+    struct range slice = own_slice(call, group_of(tier));
+    call->at.cursor = own_slice(call, block_in(tier, tier->own)).start;
+    if (answered && slice.start < slice.end)
+        return send_copy(call, step_down(call, tier), NULL, 0, readers);
+    return offer(call, step_down(call, tier), slice, (struct range){0, 0}, readers);
+}
+
+/* Completes `wanted`, from at->cursor on, out of the slices that `holders` post in `step`. If they have left all of it
+ * at `answers`, their posts only say so. */
+static inline bool fetch(struct call *call, struct holders holders, struct range wanted, uint64_t step,
+                         const char *answers)
+{
+    struct progress *at = &call->at;
+    struct block result = block_of_bytes(at->result, at->length);
+    for (size_t end; end = wanted.end, at->cursor < end; at->cursor = end) {
+        struct spot spot = locate(call, holders, at->cursor, &end);
+        if (spot.rank == call->lane->rank)
+            continue;
+        size_t ahead = at->cursor + SLOTS * spot.slice_bytes;
+        if (ahead < wanted.end && !is_awaiting_rank(call, spot.rank, step))
+            expect(call, tree_of(call)->rank_at[holder_of(slicing_of(call), holders, ahead)], step, spot.slice_bytes);
+        const char *payload = receive(call, spot.rank, step, 0);
+        if (!payload)
+            return false;
+        if (answers)
+            bring(answers + (at->cursor - wanted.start), &result, at->cursor, end - at->cursor, false);
+        else
+            take(call, spot.rank, step, payload + spot.offset, &result, at->cursor, end - at->cursor);
+    }
+    release(call, step);
+    return true;
+}
+
+INLINE bool fetch_down(struct call *call, const struct tier *tier, const char *answers)
+{
+    return fetch(call, group_of(tier), own_slice(call, block_in(tier, tier->own)), step_down(call, tier), answers);
+}
