@@ -13,7 +13,7 @@
 
 extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_doubling, algorithm_gather_tree,
     algorithm_scatter_tree, algorithm_trays, algorithm_columns, algorithm_ripple, algorithm_grid, algorithm_spread,
-    algorithm_spread_blocks;
+    algorithm_lineup, algorithm_butterfly;
 
 /* docs/performance.md gives the counts and measurements behind the limits. */
 /* clang-format off */
@@ -35,9 +35,10 @@ static const struct rule table[] = {
     {REDUCE_SCATTERS,                                16,    ANY,       &algorithm_bundle,       true},
     {REDUCE_SCATTERS,                                8,     ANY,       &algorithm_bundle,       false},
     {ONLY(CORALE_BARRIER) | (REDUCTIONS & ~SCANS),   ANY,   8192,      &algorithm_reduce_tree,  true},
-    {ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE),   16,    1024,      &algorithm_reduce_tree,  false},
-    {ONLY(CORALE_BARRIER) | ONLY(CORALE_REDUCE) |
-     ONLY(CORALE_ALLREDUCE),                         ANY,   512,       &algorithm_reduce_tree,  false},
+    {ONLY(CORALE_BARRIER) | ONLY(CORALE_ALLREDUCE),  ANY,   512,       &algorithm_butterfly,    false},
+    {ONLY(CORALE_ALLREDUCE),                         16,    1024,      &algorithm_butterfly,    false},
+    {ONLY(CORALE_REDUCE),                            16,    1024,      &algorithm_reduce_tree,  false},
+    {ONLY(CORALE_REDUCE),                            ANY,   512,       &algorithm_reduce_tree,  false},
     {REDUCE_SCATTERS,                                ANY,   ANY,       &algorithm_columns,      false},
     {ONLY(CORALE_REDUCE) | ONLY(CORALE_ALLREDUCE) |
      REDUCE_SCATTERS,                                ANY,   ANY,       &algorithm_slices,       false},
@@ -48,11 +49,13 @@ static const struct rule table[] = {
     {SCANS,                                          ANY,   ANY,       &algorithm_ripple,       false},
     {SCANS,                                          ANY,   ANY,       &algorithm_doubling,     false},
     {ONLY(CORALE_ALLGATHER),                         64,    ANY,       &algorithm_collect,      true},
-    {ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER),   8,     ANY,       &algorithm_collect,      false},
-    {ONLY(CORALE_GATHER),                            ANY,   256,       &algorithm_gather_tree,  false},
+    {GATHERS | ALLGATHERS,                           8,     ANY,       &algorithm_collect,      false},
+    {ONLY(CORALE_GATHER),                            ANY,   256,       &algorithm_gather_tree,  true},
+    {ONLY(CORALE_GATHER),                            ANY,   32,        &algorithm_gather_tree,  false},
     {ONLY(CORALE_ALLGATHER),                         ANY,   32,        &algorithm_gather_tree,  true},
-    {ONLY(CORALE_ALLGATHER),                         ANY,   ANY,       &algorithm_collect,      true},
-    {ONLY(CORALE_ALLGATHER),                         ANY,   1024,      &algorithm_spread_blocks, false},
+    {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      true},
+    {ONLY(CORALE_ALLGATHERV),                        16,    ANY,       &algorithm_collect,      false},
+    {ONLY(CORALE_GATHER) | ALLGATHERS,               ANY,   1024,      &algorithm_lineup,       false},
     {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      false},
     {ONLY(CORALE_SCATTER),                           ANY,   32,        &algorithm_scatter_tree, false},
     {ONLY(CORALE_SCATTER),                           ANY,   1024,      &algorithm_flat,         false},

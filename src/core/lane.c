@@ -152,17 +152,26 @@ bool lane_has_released(struct lane *lane, int rank, uint64_t sequence)
     return false;
 }
 
+/* The positions in `block` that read a post of READERS_OF_SLICE or READERS_OPPOSITE. */
+static struct holders readers_in(const struct readers *readers, const struct tier *tier, int block)
+{
+    if (readers->count == READERS_OPPOSITE)
+        return readers_opposite(tier, block, readers->tree->position);
+    struct slicing cut = in_grains(readers->stride);
+    struct range slice = slice_of(cut, group_of(tier), readers->tree->position);
+    int first = holder_of(cut, block_in(tier, block), slice.start);
+    return (struct holders){first, holder_of(cut, block_in(tier, block), slice.end - 1) - first + 1};
+}
+
 /* These are a few ranks in each block. Asking the whole group would take a line from every one of its ranks. */
-static bool slice_released(struct lane *lane, const struct hold *hold)
+static bool tier_released(struct lane *lane, const struct hold *hold)
 {
     const struct tree *tree = hold->readers.tree;
     const struct tier *tier = &tree->tier[hold->readers.first];
-    struct slicing in_grains = {(uint32_t)hold->readers.stride, 1, (uint32_t)hold->readers.stride};
-    struct range slice = slice_of(in_grains, group_of(tier), tree->position);
     for (int block = 0; block < tier->blocks; block++) {
-        int last = holder_of(in_grains, block_in(tier, block), slice.end - 1);
-        for (int position = holder_of(in_grains, block_in(tier, block), slice.start); position <= last; position++)
-            if (!lane_has_released(lane, tree->rank_at[position], hold->sequence))
+        struct holders readers = readers_in(&hold->readers, tier, block);
+        for (int i = 0; i < readers.count; i++)
+            if (!lane_has_released(lane, tree->rank_at[readers.first + i], hold->sequence))
                 return false;
     }
     return true;
@@ -171,8 +180,8 @@ static bool slice_released(struct lane *lane, const struct hold *hold)
 bool hold_released(struct lane *lane, struct hold *hold)
 {
     struct readers *readers = &hold->readers;
-    if (readers->count == READERS_OF_SLICE)
-        return slice_released(lane, hold);
+    if (readers->count == READERS_OF_SLICE || readers->count == READERS_OPPOSITE)
+        return tier_released(lane, hold);
     if (readers->count == READERS_CHILDREN) {
         const struct family *family = lane_family(lane, KIN_READERS, readers->tree, readers->first);
         for (int i = 0; i < family->members; i++)

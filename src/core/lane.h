@@ -9,7 +9,7 @@
 /* Who may read a post: `count` ranks, or positions of `tree`, from `first`, `stride` apart. A count of
  * READERS_CHILDREN means this rank's children in `tree` when `first` is the root. One of READERS_OF_SLICE means
  * the ranks of tier `first` of `tree` whose slices of their own blocks overlap this rank's slice of the group, in a
- * segment of `stride` grains: see slicing.h. */
+ * segment of `stride` grains. One of READERS_OPPOSITE means the ranks opposite this one in that tier. See slicing.h. */
 struct readers {
     const struct tree *tree;
     int first;
@@ -19,7 +19,7 @@ struct readers {
     bool may_leave; /* without receiving it */
 };
 
-enum { READERS_CHILDREN = -1, READERS_OF_SLICE = -2, NOBODY = -1 };
+enum { READERS_CHILDREN = -1, READERS_OF_SLICE = -2, READERS_OPPOSITE = -3, NOBODY = -1 };
 
 /* Where in a page a payload starts, if its buffer has room. A short one then lies in two pages, and crosses faster. And
  * users' long buffers start just after a page border, where a string move would fetch them: see copy.h. */

@@ -38,7 +38,7 @@ void signature_describe(uint64_t signature, uint64_t bytes, char *text, size_t r
                  (unsigned)(uint16_t)(signature >> SIGNATURE_ELEMENT));
     if (is_one_of(collective, ROOTED))
         snprintf(root, sizeof root, ", root %d", (int)(signature >> SIGNATURE_ROOT));
-    if (collective == CORALE_REDUCE_SCATTER)
+    else if (signature >> SIGNATURE_ROOT)
         snprintf(root, sizeof root, ", counts with digest %x", (unsigned)(signature >> SIGNATURE_ROOT));
     if (bytes && collective != CORALE_BARRIER) /* across nodes, it travels as a byte */
         snprintf(size, sizeof size, ", %" PRIu64 " bytes", bytes);

@@ -69,7 +69,7 @@ INLINE bool call_measure_sizes(struct call *call, corale_collective collective, 
 
 void call_widen(struct call *call, const corale_team *team) PRIVATE_API(call_widen);
 
-/* A reduce-scatter's posts are laid out by all its counts, and their sum alone would let a mistake pass. */
+/* Where posts are laid out by all of a call's counts, their sum alone would let a mistake pass. */
 INLINE uint32_t digest_of_counts(const struct call *call, int size)
 {
     enum { ODD = 0x01000193 };

@@ -14,7 +14,7 @@
 enum { SLOTS = 8, POST_BYTES = 15 * LINE, POST_HEADER = 32, INLINE_BYTES = POST_BYTES - POST_HEADER };
 
 /* A sequence is a call's number times this, plus a step's. It may wrap, so compare only with sequence_before. */
-#define SEQUENCE_CALL ((UINT64_C(1) << 32) + 3)
+#define SEQUENCE_CALL ((UINT64_C(1) << 32) + 5)
 
 /* A post's place is PLACE_INLINE, or a member's rank and an offset in that member's arena; and these flags. */
 enum {
@@ -60,7 +60,8 @@ INLINE bool sequence_before(uint64_t earlier, uint64_t later)
     return (int64_t)(earlier - later) < 0;
 }
 
-/* Consecutive steps take consecutive slots, and the first steps of any SLOTS calls in a row all differ. */
+/* Consecutive steps take consecutive slots, and the first steps of any SLOTS calls in a row all differ. A call of up to
+ * five steps meets the previous call's slots only in its fourth, when it has usually heard from their readers. */
 INLINE unsigned slot_of(uint64_t sequence)
 {
     return (unsigned)(sequence % SLOTS);

@@ -172,16 +172,20 @@ JOB_TEST(columns_are_exact_and_leave_very_uneven_blocks_to_slices, 21)
     REQUIRE(served >= MANNERS / 4 && served < MANNERS);
 }
 
-static void spread(struct member *self)
+static void by_tiers(struct member *self)
 {
     REQUIRE(run_in_every_manner(self, "spread", ONLY(CORALE_BCAST)) == MANNERS);
-    REQUIRE(run_in_every_manner(self, "spread", ONLY(CORALE_ALLGATHER)) >= MANNERS / 4);
+    REQUIRE(run_in_every_manner(self, "butterfly", ONLY(CORALE_BARRIER) | ONLY(CORALE_ALLREDUCE)) == 2 * MANNERS);
+    REQUIRE(run_in_every_manner(self, "slices", ONLY(CORALE_REDUCE)) == MANNERS);
+    REQUIRE(run_in_every_manner(self, "lineup", ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER)) >= MANNERS / 2);
+    int served = run_in_every_manner(self, "lineup", ONLY(CORALE_ALLGATHERV));
+    REQUIRE(served >= MANNERS / 4 && served < MANNERS);
 }
 
-/* The team's top tier has three blocks, then two uneven ones; then ranks wrap round the machine. */
-TEST(a_spread_is_exact)
+/* The top tier has three blocks, then two uneven ones; then ranks wrap round the machine. */
+TEST(the_algorithms_that_go_by_tiers_are_exact_on_uneven_trees)
 {
-    assert_true(job_run(8, spread, NULL) && job_run(14, spread, NULL) && job_run(23, spread, NULL));
+    assert_true(job_run(8, by_tiers, NULL) && job_run(14, by_tiers, NULL) && job_run(23, by_tiers, NULL));
 }
 
 JOB_TEST(the_root_of_a_bcast_may_pass_read_only_memory, 11)
@@ -348,7 +352,8 @@ SUITE(cmocka_unit_test(teams_of_1_to_64_are_exact_from_every_root), cmocka_unit_
       cmocka_unit_test(elements_larger_than_a_post_are_folded_in_rank_order),
       cmocka_unit_test(one_long_element_takes_a_logarithmic_number_of_op_calls),
       cmocka_unit_test(trays_are_exact_with_the_long_blocks_that_follow_them),
-      cmocka_unit_test(a_grid_is_exact_wherever_its_table_fits_a_post), cmocka_unit_test(a_spread_is_exact),
+      cmocka_unit_test(a_grid_is_exact_wherever_its_table_fits_a_post),
+      cmocka_unit_test(the_algorithms_that_go_by_tiers_are_exact_on_uneven_trees),
       cmocka_unit_test(the_root_of_a_bcast_may_pass_read_only_memory),
       cmocka_unit_test(columns_are_exact_and_leave_very_uneven_blocks_to_slices),
       cmocka_unit_test(a_ripple_is_exact_and_takes_only_widened_16_bit_floats),

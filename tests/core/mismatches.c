@@ -56,6 +56,25 @@ JOB_TEST(a_mismatch_names_both_ranks_and_both_calls, 2)
     }
 }
 
+/* One rank takes another's block to be longer: a little, or so much that it would choose another algorithm. */
+JOB_TEST(other_counts_in_a_lined_up_allgatherv_are_named, 5)
+{
+    enum { RANKS = 5, LONG = 5000 };
+    static const size_t wrong[] = {3, LONG};
+    static char data[2][RANKS * LONG];
+    REQUIRE_OK(corale_set("algorithm", "lineup"));
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        size_t counts[RANKS] = {2, 2, self->rank == 4 ? wrong[i] : 2, 4, 2};
+        corale_team *team = member_team(self);
+        corale_call call = {CORALE_ALLGATHERV,
+                            {data[0], CORALE_BYTE, counts[self->rank]},
+                            {data[1], CORALE_BYTE, 0, counts, (const ptrdiff_t[]){0, 4, 16, 8, 12}}};
+        REQUIRE_ERROR(run_then_meet(team, &call), CORALE_ERR_MISMATCH, NULL);
+        require_both("rank 4 called allgatherv(", "counts with digest");
+        corale_team_free(team);
+    }
+}
+
 /* Each end may take the block for one that goes on a tray, or in a stream. */
 JOB_TEST(a_block_of_another_size_is_named_in_a_large_team, 20)
 {
@@ -190,6 +209,7 @@ JOB_TEST(joining_twice_as_one_rank_fails_on_all, 3)
 }
 
 SUITE(cmocka_unit_test(a_mismatch_names_both_ranks_and_both_calls),
+      cmocka_unit_test(other_counts_in_a_lined_up_allgatherv_are_named),
       cmocka_unit_test(a_block_of_another_size_is_named_in_a_large_team),
       cmocka_unit_test(a_missing_block_is_named_though_its_sender_has_no_other),
       cmocka_unit_test(random_disagreements_never_write_outside_a_buffer),

@@ -3,6 +3,7 @@
 #include "support/suite.h"
 
 #include <math.h>
+#include <string.h>
 
 static const struct machine_kind *const kinds[] = {&epyc, &xeon};
 
@@ -74,30 +75,32 @@ JOB_TEST(a_bcast_payload_enters_each_package_numa_node_and_cache_once, 1)
 }
 
 /* Its many flags add up to a tenth. */
-JOB_TEST(all_ranks_share_the_fetching_of_a_long_bcast_which_enters_each_numa_node_once, 1)
+JOB_TEST(a_long_bcast_in_slices_enters_each_numa_node_once_too, 1)
 {
     enum { BYTES = 128 * KIB };
     static const int sizes[] = {100, 256};
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
         for (size_t i = 0; i < COUNT_OF(sizes); i++) {
             struct traffic traffic = count(kind, sizes[i], CORALE_BCAST, BYTES);
+            REQUIRE(strcmp(traffic.algorithm, "spread") == 0);
             REQUIRE(traffic.crossing[LEVEL_NUMA] >= (objects(kind, sizes[i], LEVEL_NUMA) - 1) * BYTES);
             require_at_most(traffic.most_entering[LEVEL_PACKAGE], 1.1 * BYTES, "bytes that enter one package");
             require_at_most(traffic.most_entering[LEVEL_NUMA], 1.1 * BYTES, "bytes that enter one NUMA node");
             require_at_most(traffic.most_entering[LEVEL_L3], 1.35 * BYTES, "bytes that enter one cache");
-            require_at_most(traffic.path, 1.3 * BYTES / LINE, "line transfers on the critical path");
+            require_at_most(traffic.fetched, 1.1 * BYTES, "bytes that one rank fetches");
         }
 }
 
-JOB_TEST(a_short_allgather_polls_a_logarithmic_number_of_ranks, 1)
+JOB_TEST(gathers_of_short_blocks_poll_a_logarithmic_number_of_ranks, 1)
 {
+    static const corale_collective collectives[] = {CORALE_GATHER, CORALE_ALLGATHER, CORALE_ALLGATHERV};
     static const int sizes[] = {24, 100, 256};
-    for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
-        int ranks = sizes[i / 2];
+    for (size_t i = 0; i < COUNT_OF(collectives) * COUNT_OF(sizes); i++) {
+        int ranks = sizes[i % COUNT_OF(sizes)];
         size_t bytes = i % 2 ? 8 : 512;
-        struct traffic traffic = count(i / 2 % COUNT_OF(kinds), ranks, CORALE_ALLGATHER, bytes);
+        struct traffic traffic = count(i / 2 % COUNT_OF(kinds), ranks, collectives[i / COUNT_OF(sizes)], bytes);
         REQUIRE(traffic.fetched >= (ranks - 1.0) * (double)bytes);
-        require_at_most(traffic.polled, 4 * log2(ranks), "lines that one rank polls");
+        require_at_most(traffic.polled, 5 * log2(ranks), "lines that one rank polls");
     }
 }
 
@@ -176,8 +179,8 @@ SUITE(cmocka_unit_test(a_halo_exchange_grows_with_the_neighbours_and_not_with_th
       cmocka_unit_test(a_tiny_alltoall_polls_twice_the_square_root_of_the_ranks),
       cmocka_unit_test(the_count_shows_a_flat_barrier_growing_linearly),
       cmocka_unit_test(a_bcast_payload_enters_each_package_numa_node_and_cache_once),
-      cmocka_unit_test(all_ranks_share_the_fetching_of_a_long_bcast_which_enters_each_numa_node_once),
-      cmocka_unit_test(a_short_allgather_polls_a_logarithmic_number_of_ranks),
+      cmocka_unit_test(a_long_bcast_in_slices_enters_each_numa_node_once_too),
+      cmocka_unit_test(gathers_of_short_blocks_poll_a_logarithmic_number_of_ranks),
       cmocka_unit_test(a_large_allreduce_moves_a_few_vectors_per_rank_and_per_border),
       cmocka_unit_test(the_root_of_a_large_reduce_polls_few_ranks),
       cmocka_unit_test(a_reduce_scatter_moves_about_one_vector_per_rank),

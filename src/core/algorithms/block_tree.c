@@ -45,7 +45,7 @@ static bool gather_step(struct call *call)
     if (call->collective == CORALE_ALLGATHER)
         AWAIT(call, fan_out(call, head, 1, bytes_between(call, 0, lane->size)));
     if (call->at.piece)
-        lineup_deliver(call, tree, call->at.piece);
+        lineup_deliver(call, tree, call->at.piece, call->bytes);
     END(call);
 }
 

@@ -33,6 +33,17 @@ static inline bool offer_down(struct call *call, const struct tier *tier, bool a
     return offer(call, step_down(call, tier), slice, (struct range){0, 0}, readers);
 }
 
+/* For a call that goes down only into the blocks that hold the root. */
+static inline bool offer_to_root(struct call *call, const struct tier *tier)
+{
+    int block = block_of_root(call, tier);
+    struct range slice = own_slice(call, group_of(tier));
+    struct range kept = block == tier->own ? own_slice(call, block_in(tier, block)) : (struct range){0, 0};
+    call->at.cursor = kept.start;
+    return slice.start == slice.end ||
+           offer(call, step_down(call, tier), slice, kept, overlapping(call, block_in(tier, block), slice, true));
+}
+
 /* Completes `wanted`, from at->cursor on, out of the slices that `holders` post in `step`. If they have left all of it
  * at `answers`, their posts only say so. */
 static inline bool fetch(struct call *call, struct holders holders, struct range wanted, uint64_t step,

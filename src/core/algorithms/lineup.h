@@ -9,12 +9,16 @@ static inline bool lineup_fits(const struct shape *shape)
     return shape->bytes <= shape->chunk / shape->ranks;
 }
 
-static inline void lineup_deliver(const struct call *call, const struct tree *tree, const char *blocks)
+/* The blocks lie `spacing` apart. */
+static inline void lineup_deliver(const struct call *call, const struct tree *tree, const char *blocks, size_t spacing)
 {
-    int run = call->lane->team->ordered ? 1 : tree->size; /* of positions that are consecutive ranks */
-    for (int position = 0; position < tree->size; position += run) {
-        struct block to = side_range(call, &call->recv, (ptrdiff_t)call->recv.count * tree->rank_at[position],
-                                     call->recv.count * (size_t)run);
-        block_write(&to, 0, to.bytes, blocks + (size_t)position * call->bytes);
+    if (!call->lane->team->ordered && !has_counts(call->collective)) {
+        struct block all = side_range(call, &call->recv, 0, call->recv.count * (size_t)tree->size);
+        block_write(&all, 0, all.bytes, blocks);
+        return;
+    }
+    for (int position = 0; position < tree->size; position++) {
+        struct block block = side_block(call, &call->recv, tree->rank_at[position]);
+        block_write(&block, 0, block.bytes, blocks + (size_t)position * spacing);
     }
 }

@@ -40,16 +40,6 @@ static const char *answers_for(const struct call *call, const struct tier *tier)
     return in_place ? payload_of(lane, lane->rank, step) : NULL;
 }
 
-static bool offer_to_root(struct call *call, const struct tier *tier)
-{
-    int block = block_of_root(call, tier);
-    struct range slice = own_slice(call, group_of(tier));
-    struct range kept = block == tier->own ? own_slice(call, block_in(tier, block)) : (struct range){0, 0};
-    call->at.cursor = kept.start;
-    return slice.start == slice.end ||
-           offer(call, step_down(call, tier), slice, kept, overlapping(call, block_in(tier, block), slice, true));
-}
-
 static bool step(struct call *call)
 {
     struct progress *at = &call->at;

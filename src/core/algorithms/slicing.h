@@ -42,3 +42,25 @@ INLINE int holder_of(struct slicing cut, struct holders holders, size_t offset)
         return holders.first;
     return holders.first + (int)(((offset / cut.grain + 1) * (size_t)holders.count - 1) / cut.grains);
 }
+
+/* ---- Ranks opposite each other: the members of one block, cut up among those of another like a segment ---- */
+
+INLINE struct slicing in_grains(int count)
+{
+    return (struct slicing){(uint32_t)count, 1, (uint32_t)count};
+}
+
+/* The position in `block` that `position` of the tier's own block reads from. */
+INLINE int source_opposite(const struct tier *tier, int block, int position)
+{
+    struct holders own = block_in(tier, tier->own);
+    return holder_of(in_grains(own.count), block_in(tier, block), (size_t)(position - own.first));
+}
+
+/* And those that read from it. */
+INLINE struct holders readers_opposite(const struct tier *tier, int block, int position)
+{
+    struct holders other = block_in(tier, block);
+    struct range members = slice_of(in_grains(other.count), block_in(tier, tier->own), position);
+    return (struct holders){other.first + (int)members.start, (int)(members.end - members.start)};
+}
