@@ -14,6 +14,7 @@ struct shape {
     size_t element; /* of a reduction */
     size_t chunk;   /* the largest post */
     size_t ranks;
+    bool queued; /* non-blocking or persistent */
 };
 
 struct algorithm {

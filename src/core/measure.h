@@ -84,6 +84,8 @@ INLINE void call_bind_plain(struct call *call, corale_collective collective, con
 {
     struct reducer *reducer = &call->reducer;
     call->signature = collective | (uint64_t)call->root << SIGNATURE_ROOT;
+    if (collective == CORALE_REDUCE_SCATTER || collective == CORALE_ALLGATHERV)
+        call->signature |= (uint64_t)digest_of_counts(call, team->size) << SIGNATURE_ROOT;
     reducer->element = 1;
     if (!is_one_of(collective, REDUCTIONS))
         return;
@@ -94,8 +96,6 @@ INLINE void call_bind_plain(struct call *call, corale_collective collective, con
     reducer->element =
         call->plain || user || reducer->type->plain ? reducer->type->size : basic_types[reducer->type->basic].size;
     call->signature |= (uint64_t)reducer->op.code << SIGNATURE_OP | (reducer->element & 0xffff) << SIGNATURE_ELEMENT;
-    if (collective == CORALE_REDUCE_SCATTER)
-        call->signature |= (uint64_t)digest_of_counts(call, team->size) << SIGNATURE_ROOT;
 }
 
 /* Completes call_measure_sizes for a team. A built-in op must apply to the type. */

@@ -108,14 +108,14 @@ static bool fold_user_unpacked(const struct reducer *reducer, char *to, const ch
     /* Elements that interleave or overlap go one by one. */
     size_t batch =
         spacing >= footprint ? max_size(1, min_size(USER_BATCH / 4 / spacing, reducer_elements(reducer, bytes))) : 1;
-    /* An op may assign whole structs, with members that the type leaves out. */
-    size_t last = max_size(footprint, min_size(spacing, USER_BATCH / 4));
-    size_t room = round_up((batch - 1) * spacing + last + LINE, LINE);
+    /* An op may assign whole structs, with members at either end that the type leaves out. */
+    size_t margin = min_size(spacing - min_size(spacing, footprint), USER_BATCH / 4);
+    size_t room = round_up((batch - 1) * spacing + footprint + 2 * margin + LINE, LINE);
     alignas(LINE) char on_stack[ON_STACK];
     char *space = workspace_of(reducer, on_stack, 2 * room);
     if (!space)
         return false;
-    ptrdiff_t lowest = type->low + (type->extent < 0 ? (ptrdiff_t)(batch - 1) * type->extent : 0);
+    ptrdiff_t lowest = type->low - (ptrdiff_t)margin + (type->extent < 0 ? (ptrdiff_t)(batch - 1) * type->extent : 0);
     char *right = displace(space, -(lowest & -(ptrdiff_t)LINE)); /* as aligned as a buffer of the user's */
     char *left = displace(right, (ptrdiff_t)room);
 

@@ -121,6 +121,40 @@ JOB_TEST(one_long_element_takes_a_logarithmic_number_of_op_calls, 16)
     corale_team_free(team);
 }
 
+struct record {
+    char name[200];
+    uint64_t score;
+    char notes[200];
+};
+
+static void keep_best_record(const void *left, void *right, size_t count, void *context __attribute__((unused)))
+{
+    const struct record *a = left;
+    struct record *b = right;
+    for (size_t i = 0; i < count; i++)
+        if (a[i].score > b[i].score)
+            b[i] = a[i];
+}
+
+JOB_TEST(an_op_may_assign_whole_structs_of_which_the_type_has_one_member, 3)
+{
+    static struct record records[50];
+    corale_team *team = member_team(self);
+    corale_type *type = NULL;
+    REQUIRE_OK(corale_type_create(&(corale_field){CORALE_UINT64, 1, offsetof(struct record, score), 1}, 1,
+                                  sizeof(struct record), &type));
+    for (size_t count = 1; count <= COUNT_OF(records); count += 7) {
+        for (size_t i = 0; i < count; i++)
+            records[i] = (struct record){.name = "own", .score = i + (i + (size_t)self->rank) % 3};
+        REQUIRE_OK(corale_allreduce(team, CORALE_IN_PLACE, records, count, type,
+                                    corale_user_op(keep_best_record, NULL, true)));
+        for (size_t i = 0; i < count; i++)
+            REQUIRE(records[i].score == i + 2 && strcmp(records[i].name, "own") == 0);
+    }
+    corale_type_free(type);
+    corale_team_free(team);
+}
+
 /* Each of `collectives` in every manner, with rings from none to full. Returns how many calls `algorithm` served. */
 static int run_in_every_manner(struct member *self, const char *algorithm, unsigned collectives)
 {
@@ -174,7 +208,7 @@ JOB_TEST(columns_are_exact_and_leave_very_uneven_blocks_to_slices, 21)
 
 static void by_tiers(struct member *self)
 {
-    REQUIRE(run_in_every_manner(self, "spread", ONLY(CORALE_BCAST)) == MANNERS);
+    REQUIRE(run_in_every_manner(self, "spread", ONLY(CORALE_BCAST)) >= MANNERS / 4);
     REQUIRE(run_in_every_manner(self, "butterfly", ONLY(CORALE_BARRIER) | ONLY(CORALE_ALLREDUCE)) == 2 * MANNERS);
     REQUIRE(run_in_every_manner(self, "slices", ONLY(CORALE_REDUCE)) == MANNERS);
     REQUIRE(run_in_every_manner(self, "lineup", ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER)) >= MANNERS / 2);
@@ -217,7 +251,7 @@ static void ripple(struct member *self)
 
 TEST(a_ripple_is_exact_and_takes_only_widened_16_bit_floats)
 {
-    assert_true(job_run(3, ripple, NULL) && job_run(11, ripple, NULL));
+    assert_true(job_run(3, ripple, NULL) && job_run(19, ripple, NULL));
 }
 
 static void never_called(const void *left, void *right, size_t count, void *context)
@@ -355,6 +389,7 @@ SUITE(cmocka_unit_test(teams_of_1_to_64_are_exact_from_every_root), cmocka_unit_
       cmocka_unit_test(a_grid_is_exact_wherever_its_table_fits_a_post),
       cmocka_unit_test(the_algorithms_that_go_by_tiers_are_exact_on_uneven_trees),
       cmocka_unit_test(the_root_of_a_bcast_may_pass_read_only_memory),
+      cmocka_unit_test(an_op_may_assign_whole_structs_of_which_the_type_has_one_member),
       cmocka_unit_test(columns_are_exact_and_leave_very_uneven_blocks_to_slices),
       cmocka_unit_test(a_ripple_is_exact_and_takes_only_widened_16_bit_floats),
       cmocka_unit_test(empty_calls_need_no_buffers),

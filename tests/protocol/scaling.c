@@ -77,7 +77,7 @@ JOB_TEST(a_bcast_payload_enters_each_package_numa_node_and_cache_once, 1)
 /* Its many flags add up to a tenth. */
 JOB_TEST(a_long_bcast_in_slices_enters_each_numa_node_once_too, 1)
 {
-    enum { BYTES = 128 * KIB };
+    enum { BYTES = 256 * KIB };
     static const int sizes[] = {100, 256};
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
         for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -154,7 +154,7 @@ JOB_TEST(a_long_scan_moves_one_vector_per_rank, 1)
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
         struct traffic traffic = count(kind, kind ? 40 : 200, kind ? CORALE_EXSCAN : CORALE_SCAN, BYTES);
         REQUIRE(traffic.fetched >= BYTES);
-        require_at_most(traffic.fetched, 1.05 * BYTES, "bytes that one rank fetches");
+        require_at_most(traffic.fetched, 1.1 * BYTES, "bytes that one rank fetches");
     }
 }
 

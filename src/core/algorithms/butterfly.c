@@ -15,10 +15,8 @@ static bool pass_on(struct call *call, const struct tier *tier)
     struct readers readers = {tree, at->index, READERS_OPPOSITE};
     if (!send_copy(call, step_up(call, tier), at->piece, at->length, readers))
         return false;
-    for (int block = 0; block < tier->blocks; block++)
-        expect(call, rank_opposite(call, tier, block), step_up(call, tier), at->length);
     if (tier->depth > 0)
-        own_lines(own_post(call->lane, step_up(call, tier + 1)), POST_HEADER + min_size(at->length, INLINE_BYTES));
+        warm_slot(call, step_up(call, tier + 1), at->length);
     return true;
 }
 
@@ -26,6 +24,10 @@ static bool take_in(struct call *call, const struct tier *tier)
 {
     struct progress *at = &call->at;
     uint64_t step = step_up(call, tier);
+    at->received += at->received == tier->own;
+    if (at->received < tier->blocks && is_worth_expecting(call, rank_opposite(call, tier, at->received), step))
+        for (int block = at->received; block < tier->blocks; block++)
+            expect(call, rank_opposite(call, tier, block), step, at->length);
     for (int block = at->received; block < tier->blocks; at->received = ++block) {
         int rank = rank_opposite(call, tier, block);
         if (block != tier->own && !set_source(call, block, receive(call, rank, step, at->length), rank, step))

@@ -44,6 +44,17 @@ static inline bool offer_to_root(struct call *call, const struct tier *tier)
            offer(call, step_down(call, tier), slice, kept, overlapping(call, block_in(tier, block), slice, true));
 }
 
+/* So that the next few posts of a fetch travel at once. */
+static inline void expect_slices(const struct call *call, struct holders holders, struct range wanted, uint64_t step,
+                                 bool with_payloads)
+{
+    size_t cursor = call->at.cursor;
+    for (size_t end, asked = 0; end = wanted.end, cursor < end && asked < SLOTS; cursor = end, asked++) {
+        struct spot spot = locate(call, holders, cursor, &end);
+        expect(call, spot.rank, step, with_payloads ? spot.slice_bytes : 0);
+    }
+}
+
 /* Completes `wanted`, from at->cursor on, out of the slices that `holders` post in `step`. If they have left all of it
  * at `answers`, their posts only say so. */
 static inline bool fetch(struct call *call, struct holders holders, struct range wanted, uint64_t step,
@@ -51,14 +62,13 @@ static inline bool fetch(struct call *call, struct holders holders, struct range
 {
     struct progress *at = &call->at;
     struct block result = block_of_bytes(at->result, at->length);
-    for (size_t end; end = wanted.end, at->cursor < end; at->cursor = end) {
+    for (size_t end, taken = 0; end = wanted.end, at->cursor < end; at->cursor = end) {
         struct spot spot = locate(call, holders, at->cursor, &end);
         if (spot.rank == call->lane->rank)
             continue;
-        size_t ahead = at->cursor + SLOTS * spot.slice_bytes;
-        if (ahead < wanted.end && !is_awaiting_rank(call, spot.rank, step))
-            expect(call, tree_of(call)->rank_at[holder_of(slicing_of(call), holders, ahead)], step, spot.slice_bytes);
-        const char *payload = receive(call, spot.rank, step, 0);
+        if (holders.count > 2 && taken++ % SLOTS == 0 && is_worth_expecting(call, spot.rank, step))
+            expect_slices(call, holders, wanted, step, !answers);
+        const char *payload = receive(call, spot.rank, step, answers ? 0 : spot.slice_bytes);
         if (!payload)
             return false;
         if (answers)

@@ -9,12 +9,19 @@ static inline bool lineup_fits(const struct shape *shape)
     return shape->bytes <= shape->chunk / shape->ranks;
 }
 
+/* All of a receiver's blocks, if they are in the line's order and without padding. Otherwise it is empty. */
+static inline struct block lineup_as_one(const struct call *call)
+{
+    bool as_one = !call->lane->team->ordered && !has_counts(call->collective);
+    return side_range(call, &call->recv, 0, as_one ? call->recv.count * (size_t)call->lane->size : 0);
+}
+
 /* The blocks lie `spacing` apart. */
 static inline void lineup_deliver(const struct call *call, const struct tree *tree, const char *blocks, size_t spacing)
 {
-    if (!call->lane->team->ordered && !has_counts(call->collective)) {
-        struct block all = side_range(call, &call->recv, 0, call->recv.count * (size_t)tree->size);
-        block_write(&all, 0, all.bytes, blocks);
+    struct block whole = lineup_as_one(call);
+    if (whole.bytes) {
+        block_write(&whole, 0, whole.bytes, blocks);
         return;
     }
     for (int position = 0; position < tree->size; position++) {

@@ -43,6 +43,14 @@ static bool step(struct call *call)
     struct progress *at = &call->at;
     const struct lane *lane = call->lane;
     BEGIN(call);
+    /* Behind a late rank, all others sleep, and each would have to wake the next. These rounds wake them sooner. */
+    for (at->index = 1; at->index < lane->size && lane->size > 16 && !lane->team->crowded; at->index *= 2, at->step++) {
+        if (lane->rank + at->index < lane->size)
+            AWAIT(call, send_copy(call, at->step, NULL, 0, to_rank(lane->rank + at->index)));
+        if (lane->rank >= at->index)
+            AWAIT(call, receive(call, lane->rank - at->index, at->step, 0));
+        release(call, at->step);
+    }
     first_segment(call, best_piece(call));
     do {
         at->piece = operand(call, at->offset, at->length);

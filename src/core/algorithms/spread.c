@@ -74,4 +74,11 @@ static bool step(struct call *call)
     END(call);
 }
 
-const struct algorithm algorithm_spread = {"spread", ONLY(CORALE_BCAST), step, NULL};
+/* Every rank forwards, so one that computes during a non-blocking call would hold up most others. And a segment takes
+ * many steps in a row. */
+static bool fits(const struct shape *shape)
+{
+    return !shape->queued && shape->chunk >= (size_t)8 * KIB;
+}
+
+const struct algorithm algorithm_spread = {"spread", ONLY(CORALE_BCAST), step, fits};

@@ -57,6 +57,12 @@ INLINE void warm_next_slot(const struct call *call)
         post_own(own_post(call->lane, SEQUENCE_CALL));
 }
 
+/* For a later step of this call, whose post will have a payload of `bytes`. */
+INLINE void warm_slot(const struct call *call, uint64_t step, size_t bytes)
+{
+    own_lines(own_post(call->lane, step), POST_HEADER + (bytes <= INLINE_BYTES ? bytes : 0));
+}
+
 /* How much of the next buffer, after a post of this size. More stores than a core can queue would delay the return. */
 INLINE size_t worth_warming(size_t bytes)
 {

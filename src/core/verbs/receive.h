@@ -26,6 +26,14 @@ INLINE bool is_awaiting_rank(const struct call *call, int rank, uint64_t step)
     return is_awaiting(call, step) && call->lane->awaited == rank;
 }
 
+/* Whether to ask for several posts, starting with `rank`'s: at first, and again after a wait, which their writers may
+ * have used to take them back. */
+INLINE bool is_worth_expecting(const struct call *call, int rank, uint64_t step)
+{
+    const struct lane *lane = call->lane;
+    return !is_awaiting_rank(call, rank, step) || post_arrived(post_of(lane, rank, step), lane->base + step);
+}
+
 /* Where each segment takes one step: the writer is often a segment ahead. */
 INLINE void expect_next_segment(const struct call *call, int rank)
 {
