@@ -45,7 +45,7 @@ static bool gather_step(struct call *call)
     if (call->collective == CORALE_ALLGATHER)
         AWAIT(call, fan_out(call, head, 1, bytes_between(call, 0, lane->size)));
     if (call->at.piece)
-        lineup_deliver(call, tree, call->at.piece, call->bytes);
+        lineup_deliver(call, tree, call->at.piece, 0, call->bytes);
     END(call);
 }
 
@@ -80,6 +80,11 @@ static bool scatter_step(struct call *call)
     return true;
 }
 
+static bool fits(const struct shape *shape)
+{
+    return shape->bytes <= shape->chunk / shape->ranks;
+}
+
 const struct algorithm algorithm_gather_tree = {"tree", ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER), gather_step,
-                                                lineup_fits};
-const struct algorithm algorithm_scatter_tree = {"tree", ONLY(CORALE_SCATTER), scatter_step, lineup_fits};
+                                                fits};
+const struct algorithm algorithm_scatter_tree = {"tree", ONLY(CORALE_SCATTER), scatter_step, fits};

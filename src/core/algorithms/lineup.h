@@ -1,31 +1,32 @@
-/* Everyone's blocks of a gather or allgather, lined up by position in one post's room. */
+/* A piece of everyone's block of a gather or allgather, lined up by position. */
 #pragma once
 
-#include "core/choice.h"
 #include "core/lane.h"
 
-static inline bool lineup_fits(const struct shape *shape)
+/* How much a block has of the piece at `offset`. */
+INLINE size_t lineup_part(const struct block *block, size_t offset, size_t piece)
 {
-    return shape->bytes <= shape->chunk / shape->ranks;
+    return min_size(block->bytes - min_size(block->bytes, offset), piece);
 }
 
-/* All of a receiver's blocks, if they are in the line's order and without padding. Otherwise it is empty. */
-static inline struct block lineup_as_one(const struct call *call)
+/* All of a receiver's blocks, if a line of such pieces is exactly that. Otherwise it is empty. */
+static inline struct block lineup_as_one(const struct call *call, size_t piece)
 {
-    bool as_one = !call->lane->team->ordered && !has_counts(call->collective);
+    bool as_one = !call->lane->team->ordered && piece == call->bytes;
     return side_range(call, &call->recv, 0, as_one ? call->recv.count * (size_t)call->lane->size : 0);
 }
 
-/* The blocks lie `spacing` apart. */
-static inline void lineup_deliver(const struct call *call, const struct tree *tree, const char *blocks, size_t spacing)
+static inline void lineup_deliver(const struct call *call, const struct tree *tree, const char *line, size_t offset,
+                                  size_t piece)
 {
-    struct block whole = lineup_as_one(call);
+    struct block whole = lineup_as_one(call, piece);
     if (whole.bytes) {
-        block_write(&whole, 0, whole.bytes, blocks);
+        block_write(&whole, 0, whole.bytes, line);
         return;
     }
     for (int position = 0; position < tree->size; position++) {
         struct block block = side_block(call, &call->recv, tree->rank_at[position]);
-        block_write(&block, 0, block.bytes, blocks + (size_t)position * spacing);
+        if (offset < block.bytes)
+            block_write(&block, offset, lineup_part(&block, offset, piece), line + (size_t)position * piece);
     }
 }
