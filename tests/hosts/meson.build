@@ -154,6 +154,12 @@ foreach abi, mpi : mpis
       'property': {'job': ['5', programs['property'], '3', '800', '1000000'] + forms},
       'property on two ranks': {'job': ['2', programs['property'], '4', '800', '2000000'] + forms},
       'property on twelve ranks': {'job': ['12', programs['property'], '5', '400', '100000'] + forms},
+      # A machine with few CPUs would get the algorithms of crowded teams.
+      'property on a wide node': {
+        'job': ['17', programs['property'], '6', '300', '1000000'] + forms,
+        'env': {'CORALE_CROWDED': 'no', 'CORALE_TOPOLOGY': 'package:2 l3:3 core:3 pu:1'},
+        'served': ['-e', 'allreduce .* butterfly', '-e', 'allgatherv .* lineup', '-e', 'bcast .* spread'],
+      },
       'progress': {'job': ['3', programs['progress']]},
       'threads with requests': {'job': ['3', programs['threads'], 'threads_advance_each_others_requests']},
       'mismatched request': {'job': ['3', programs['mistakes'], 'a_request_carries_its_mismatch']},

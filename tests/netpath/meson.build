@@ -33,6 +33,8 @@ jobs = [
   {'name': 'with spawned ranks', 'hosts': '2+1', 'route': 'component', 'run': spawning},
   {'name': 'with a lone rank', 'hosts': '1+3', 'route': 'component', 'run': results + errors},
   {'name': 'with a large node', 'hosts': '18+3', 'route': 'component', 'run': random + random_forms},
+  {'name': 'with a wide node', 'hosts': '11+2', 'route': 'component', 'run': random + random_forms,
+   'env': {'CORALE_CROWDED': 'no', 'CORALE_TOPOLOGY': 'package:2 l3:2 core:3 pu:1'}},
   {'name': 'with the root alone', 'hosts': '1+2', 'route': 'openmpi-preload', 'run': results + errors},
   {'name': 'dealt in turn', 'hosts': '2+1+2', 'route': 'component', 'run': results + requests, 'env': {'DEAL': 'yes'}},
   {'name': 'dealt in turn', 'hosts': '2+1+2', 'route': 'openmpi-preload', 'run': random + hangs, 'env': {'DEAL': 'yes'}},
