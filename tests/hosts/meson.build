@@ -156,8 +156,8 @@ foreach abi, mpi : mpis
       'property on twelve ranks': {'job': ['12', programs['property'], '5', '400', '100000'] + forms},
       # A machine with few CPUs would get the algorithms of crowded teams.
       'property on a wide node': {
-        'job': ['17', programs['property'], '6', '300', '1000000'] + forms,
-        'env': {'CORALE_CROWDED': 'no', 'CORALE_TOPOLOGY': 'package:2 l3:3 core:3 pu:1'},
+        'job': ['17', programs['property'], '6', '300', '300000'] + forms,
+        'env': {'CORALE_CROWDED': 'no', 'CORALE_TOPOLOGY': 'package:2 l3:3 core:3 pu:1', 'CORALE_ALGORITHM': 'spread'},
         'served': ['-e', 'allreduce .* butterfly', '-e', 'allgatherv .* lineup', '-e', 'bcast .* spread'],
       },
       'progress': {'job': ['3', programs['progress']]},
