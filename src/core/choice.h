@@ -57,7 +57,7 @@ struct choices *choices_create(int ranks, bool crowded);
 
 /* These are chosen by the nature of a call, not by the table. */
 extern const struct algorithm algorithm_alone, algorithm_announce, algorithm_relay;
-/* And this one by `columns`, for blocks that do not suit it. */
+/* And this one by `columns`, for blocks that do not suit it. `lineup` hands over to `collect` likewise. */
 extern const struct algorithm algorithm_slices;
 
 /* What the brief calls of each collective run: see brief.h. */

@@ -57,9 +57,9 @@ static const struct row table[] = {
      parse_algorithm, NULL, 0, 0},
     {{"tuning", "", NULL, "A tuning file, as `corale tune` writes it.", true},
      parse_tuning, NULL, 0, 0},
-    {{"radix", "4", NULL, "Radix of the fan-in tree and of scans.", true},
+    {{"radix", "4", NULL, "Radix of the fan-in tree, of scans, and of the tree for an op that does not commute.", true},
      parse_number, &current.radix, 2, MAX_RADIX},
-    {{"fan_out", "8", NULL, "Radix of the fan-out tree.", true},
+    {{"fan_out", "8", NULL, "Radix of the fan-out tree, and of the levels of butterfly, slices, spread, lineup and columns.", true},
      parse_number, &current.fan_out, 2, MAX_RADIX},
     {{"leader_algorithm", "auto", "auto|doubling|tree|twin|halving|ring", "How node leaders exchange data, in every "
       "collective that can go that way.", true},

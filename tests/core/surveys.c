@@ -3,6 +3,7 @@
 #include "core/form.h"
 #include "core/survey.h"
 #include "support/suite.h"
+#include "support/trial.h"
 
 #include <hwloc.h>
 #include <stdio.h>
@@ -89,7 +90,9 @@ TEST(all_ranks_are_seated_by_one_survey_wherever_they_move)
 JOB_TEST(two_ranks_need_no_survey, 2)
 {
     count_loads(self);
-    corale_team_free(member_team(self));
+    corale_team *team = member_team(self);
+    trial_run(team, &(struct question){CORALE_ALLTOALL, 0, LONG_XOR, (size_t)256 * KIB});
+    corale_team_free(team);
     require_loads(self, 0);
 }
 

@@ -51,7 +51,7 @@ static bool step(struct call *call)
      * ones. */
     size_t element = call->reducer.element;
     if (UNLIKELY(element > INLINE_BYTES) && 2 * element > min_size(call->bytes, call->lane->chunk) && tree->size > 3)
-        return algorithm_relay.step(call);
+        return (call->algorithm = &algorithm_relay)->step(call);
 #define TIER (&tree->tier[at->index])
     BEGIN(call);
     first_segment(call, call->lane->chunk);

@@ -1,4 +1,5 @@
-/* Scatter and alltoall of short blocks in large teams, where a post for each block would cost more than its bytes.
+/* Scatter and alltoall of short blocks in all but small teams, where a post for each block would cost more than its
+ * bytes.
  *
  * The ranks form groups of neighbours, and a post is a tray with the blocks for one group. In an alltoall, groups meet
  * in pairs as ranks do in deal.h. An uneven tray begins with the sizes of all its group's blocks. Those that are too

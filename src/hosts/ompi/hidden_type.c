@@ -1,4 +1,4 @@
-/* What Open MPI knows about a datatype, and MPI's interface does not tell. */
+/* Datatypes, read from Open MPI's own records. */
 #include "hosts/ompi/module.h"
 
 #define BYTES (&basic_types[CORALE_BASIC_UINT8])
