@@ -57,7 +57,7 @@ static const struct rule table[] = {
     {ONLY(CORALE_ALLGATHER),                         ANY,   32,        &algorithm_gather_tree,  true},
     {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      true},
     {ONLY(CORALE_ALLGATHERV),                        16,    ANY,       &algorithm_collect,      false},
-    {ONLY(CORALE_GATHER) | ALLGATHERS,               ANY,   4096,      &algorithm_lineup,       false},
+    {ONLY(CORALE_GATHER) | ALLGATHERS,               ANY,   LINED_UP_BLOCK, &algorithm_lineup,  false},
     {GATHERS | ALLGATHERS,                           ANY,   ANY,       &algorithm_collect,      false},
     {ONLY(CORALE_SCATTER),                           ANY,   32,        &algorithm_scatter_tree, false},
     {ONLY(CORALE_SCATTER),                           ANY,   1024,      &algorithm_flat,         false},

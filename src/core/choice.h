@@ -8,6 +8,9 @@ struct call;
 /* No stream cuts up a block of this size, if it fits a parcel. */
 enum { SHORT_BLOCK = 16 * KIB };
 
+/* The longest that `lineup` is for. The table cannot see those of an allgatherv. */
+enum { LINED_UP_BLOCK = 4 * KIB };
+
 struct shape {
     corale_collective collective;
     size_t bytes;   /* see struct call */

@@ -18,13 +18,16 @@ struct runs {
     ptrdiff_t stride;
 };
 
-/* With a constant `width`, each run takes one move, or two that overlap. */
+/* With a constant `width`, each run takes one move, or two that overlap. A loop of one would take twice as long where
+ * the linker happens to put it across two lines. */
 INLINE void copy_runs_by(struct runs to, struct runs from, size_t run, size_t count, size_t width)
 {
     if (run == width)
+#pragma GCC unroll 4
         for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
             memcpy(to.first + i * to.stride, from.first + i * from.stride, width);
     else
+#pragma GCC unroll 2
         for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
             copy_ends(to.first + i * to.stride, from.first + i * from.stride, run, width);
 }

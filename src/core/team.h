@@ -66,7 +66,7 @@ corale_team *team_allocate(int rank, int size, struct manners manners);
 /* Builds the trees and choices. */
 bool team_plan(corale_team *team, const struct seat *seats);
 void team_retain(corale_team *team);
-void team_release(corale_team *team);
+void team_release(corale_team *team) PRIVATE_API(team_release);
 
 /* Breaks the team with this thread's corale_error(), and tells the other members. */
 void team_fail(corale_team *team, corale_status status) PRIVATE_API(team_fail);

@@ -1,5 +1,6 @@
 #include "core/tree.h"
 
+#include "core/algorithms/slicing.h"
 #include "core/settings.h"
 
 #include <stdlib.h>
@@ -12,9 +13,9 @@ struct cutter {
     int radix;
     int height;
     int tiers;
-    int bounds_used;
+    int blocks;        /* of those tiers */
     struct tier *tier; /* NULL while only counting */
-    int *bounds;
+    int *bounds, *opposite;
 };
 
 static int by_seat(const void *left, const void *right, void *seats)
@@ -69,11 +70,15 @@ static void cut(struct cutter *cutter, int start, int end, int level, int depth)
     if (cutter->position < start || cutter->position >= end)
         return;
     if (cutter->tier) {
-        tier.bounds = memcpy(cutter->bounds + cutter->bounds_used, bounds, (size_t)(tier.blocks + 1) * sizeof(int));
+        tier.bounds =
+            memcpy(cutter->bounds + cutter->blocks + cutter->tiers, bounds, (size_t)(tier.blocks + 1) * sizeof(int));
+        tier.opposite = cutter->opposite + cutter->blocks;
+        for (int block = 0; block < tier.blocks; block++)
+            cutter->opposite[cutter->blocks + block] = cutter->rank_at[source_opposite(&tier, block, cutter->position)];
         cutter->tier[cutter->tiers] = tier;
     }
     cutter->tiers++;
-    cutter->bounds_used += tier.blocks + 1;
+    cutter->blocks += tier.blocks;
 }
 
 struct tree *tree_create(int size, int rank, const struct seat *seats, int radix)
@@ -93,21 +98,22 @@ struct tree *tree_create(int size, int rank, const struct seat *seats, int radix
     cut(&counted, 0, size, first_level, 0);
 
     struct tree *tree = malloc(sizeof *tree + (size_t)counted.tiers * sizeof(struct tier) +
-                               (2 * (size_t)size + (size_t)counted.bounds_used) * sizeof(int));
+                               (2 * ((size_t)size + (size_t)counted.blocks) + (size_t)counted.tiers) * sizeof(int));
     if (tree) {
         filled.tier = (struct tier *)(tree + 1);
         int *order = memcpy(filled.tier + counted.tiers, rank_at, (size_t)size * sizeof *rank_at);
         int *position_of = order + size;
         for (int position = 0; position < size; position++)
             position_of[order[position]] = position;
-        filled.bounds = position_of + size;
+        filled.opposite = position_of + size;
+        filled.bounds = filled.opposite + counted.blocks;
         cut(&filled, 0, size, first_level, 0);
         *tree = (struct tree){.size = size,
                               .position = filled.position,
                               .rank_at = order,
                               .position_of = position_of,
                               .height = counted.height,
-                              .most_members = 1 + filled.bounds_used - 2 * filled.tiers,
+                              .most_members = 1 + filled.blocks - filled.tiers,
                               .tiers = filled.tiers,
                               .tier = filled.tier};
     }

@@ -11,9 +11,10 @@
 /* One of the groups that a rank is in, and the blocks that it is cut into. */
 struct tier {
     int blocks;
-    int own;           /* the block with this rank */
-    int depth;         /* 0 for the whole team */
-    const int *bounds; /* block b is the positions [bounds[b], bounds[b + 1]) */
+    int own;             /* the block with this rank */
+    int depth;           /* 0 for the whole team */
+    const int *bounds;   /* block b is the positions [bounds[b], bounds[b + 1]) */
+    const int *opposite; /* a rank of each block: see slicing.h */
 };
 
 /* As one rank sees it. */

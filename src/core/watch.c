@@ -49,11 +49,18 @@ bool watch_too_long(struct lane *lane)
                               lane->chunk));
 }
 
+/* A node's lane is so while its rank waits for the network. Its signature may then be that of a later call than the one
+ * that `end` closes. */
+static bool is_between_calls(const struct lane *lane)
+{
+    return lane->end == lane->base;
+}
+
 /* A notice's sequence is withdrawn while its fields change, so a reader that sees it twice saw them whole. */
 static void put_up_notice(const struct lane *lane)
 {
     struct notice *notice = &lane->box->notice;
-    if (notice->sequence == lane->end)
+    if (is_between_calls(lane) || notice->sequence == lane->end)
         return;
     notice->sequence = lane->end - 1;
     notice->signature = lane->signature;
@@ -107,7 +114,7 @@ static bool examine(struct lane *lane, int rank, bool check_life, const char *ca
         return give_up(lane, FAIL((corale_status)fault, "%.*s", ERROR_TEXT_BYTES - 1, standing->fault_text));
     if (dead || left)
         return report_loss(lane, rank, left, call);
-    if (notice->sequence != lane->end)
+    if (is_between_calls(lane) || notice->sequence != lane->end)
         return true;
     uint64_t signature = notice->signature;
     uint64_t bytes = notice->bytes;

@@ -91,7 +91,7 @@ static void close_lane(struct lane *lane)
 static void close_span(corale_team *team)
 {
     struct span *span = team->bridge_state;
-    corale_team_free(span->node);
+    team_release(span->node); /* see comm_close */
     line_close(&span->line);
     map_free(span->map);
     free(span);

@@ -19,9 +19,12 @@ void comm_open(struct comm *comm, MPI_Comm handle, int rank, int size, bool inte
                           .host = host};
 }
 
+/* A host may destroy a communicator in any poll, also in one of corale's own, so this must not wait for the queues.
+ * They are empty: a request holds its communicator. */
 void comm_close(struct comm *comm)
 {
-    corale_team_free(comm->team);
+    if (comm->team)
+        team_release(comm->team);
     comm->team = NULL;
 }
 

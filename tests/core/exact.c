@@ -208,7 +208,8 @@ JOB_TEST(columns_are_exact_and_leave_very_uneven_blocks_to_slices, 21)
 
 static void by_tiers(struct member *self)
 {
-    REQUIRE(run_in_every_manner(self, "spread", ONLY(CORALE_BCAST)) >= MANNERS / 4);
+    enum { BLOCKING_WITH_A_LARGE_RING = 8 };
+    REQUIRE(run_in_every_manner(self, "spread", ONLY(CORALE_BCAST)) == BLOCKING_WITH_A_LARGE_RING);
     REQUIRE(run_in_every_manner(self, "butterfly", ONLY(CORALE_BARRIER) | ONLY(CORALE_ALLREDUCE)) == 2 * MANNERS);
     REQUIRE(run_in_every_manner(self, "slices", ONLY(CORALE_REDUCE)) == MANNERS);
     REQUIRE(run_in_every_manner(self, "lineup", ONLY(CORALE_GATHER) | ONLY(CORALE_ALLGATHER)) >= MANNERS / 2);
@@ -251,7 +252,7 @@ static void ripple(struct member *self)
 
 TEST(a_ripple_is_exact_and_takes_only_widened_16_bit_floats)
 {
-    assert_true(job_run(3, ripple, NULL) && job_run(19, ripple, NULL));
+    assert_true(job_run(3, ripple, NULL) && job_run(11, ripple, NULL) && job_run(19, ripple, NULL));
 }
 
 static void never_called(const void *left, void *right, size_t count, void *context)

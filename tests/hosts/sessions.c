@@ -1,9 +1,19 @@
-/* A program that never calls MPI_Init.
+/* A program with three sessions.
  *
- * usage: sessions [again]    With `again`, each of the three sessions ends before the next begins. */
+ * usage: sessions [again|later]
+ * With `again`, each ends before the next begins. With `later`, two begin after MPI_Finalize. */
 #include "trial.h"
 
+#include <string.h>
+
 enum { SESSIONS = 3 };
+
+static void use(MPI_Comm comm)
+{
+    trials_run_each(comm);
+    for (uint64_t seed = 0; seed < 100; seed++)
+        trial_run(&(struct plan){seed, ALLTOALL, .derived = true, .granule = 12, .granules = 2}, comm);
+}
 
 static MPI_Session use_a_session(void)
 {
@@ -14,23 +24,26 @@ static MPI_Session use_a_session(void)
     MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
     MPI_Comm_create_from_group(group, "corale", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
     MPI_Group_free(&group);
-    trials_run_each(comm);
-    for (uint64_t seed = 0; seed < 10; seed++)
-        trial_run(&(struct plan){seed, ALLTOALL, .derived = true, .granule = 12, .granules = 2}, comm);
+    use(comm);
     MPI_Comm_free(&comm);
     return session;
 }
 
 int main(int argc, char **argv)
 {
-    (void)argv;
+    bool again = argc > 1 && strcmp(argv[1], "again") == 0;
+    bool later = argc > 1 && !again;
     MPI_Session sessions[SESSIONS];
+    if (later)
+        MPI_Init(NULL, NULL);
     for (int i = 0; i < SESSIONS; i++) {
         sessions[i] = use_a_session();
-        if (argc > 1)
+        if (later && i == 0)
+            MPI_Finalize();
+        if (again)
             MPI_Session_finalize(&sessions[i]);
     }
-    for (int i = 0; argc == 1 && i < SESSIONS; i++)
+    for (int i = 0; !again && i < SESSIONS; i++)
         MPI_Session_finalize(&sessions[i]);
     return 0;
 }

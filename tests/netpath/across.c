@@ -185,6 +185,19 @@ static void sums_have_the_same_bits_whoever_is_late(void)
     }
 }
 
+/* Some ranks then wait in one call while others wait in the next, for long enough to compare their calls. */
+static void a_long_wait_is_no_mismatch(void)
+{
+    static const enum collective firsts[] = {REDUCE, GATHER, SCATTER};
+    for (size_t i = 0; i < COUNT_OF(firsts); i++)
+        for (enum collective second = BARRIER; second <= BCAST; second++) {
+            MPI_Barrier(MPI_COMM_WORLD);
+            sleep_ms(world_rank >= 2 ? 100 : 0);
+            trial_run(&(struct plan){1, firsts[i], BLOCKING, 1, .granule = 1, .granules = 1}, MPI_COMM_WORLD);
+            trial_run(&(struct plan){2, second, BLOCKING, world_size - 1, .granule = 1, .granules = 1}, MPI_COMM_WORLD);
+        }
+}
+
 /* The hosts share /run. */
 static void meet_without_mpi(int meeting)
 {
@@ -297,6 +310,27 @@ static void threads_set_up_their_communicators_at_once(void)
     }
 }
 
+/* The host destroys it once the send is over, which may be while corale polls the network for the other request. */
+static void with_threads_a_send_may_outlive_its_communicator(void)
+{
+    char *data = allocate(MIB, 1);
+    int last = world_size - 1;
+    for (int round = 0; round < 12; round++) {
+        MPI_Comm comm = duplicate();
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (world_rank == 0) {
+            MPI_Isend(data, MIB, MPI_BYTE, last, 0, comm, &request);
+            MPI_Request_free(&request);
+        } else if (world_rank == last) {
+            sleep_ms(5);
+            MPI_Recv(data, MIB, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+        }
+        MPI_Comm_free(&comm);
+        trial_run(&(struct plan){1, ALLREDUCE, NONBLOCKING, .granule = 1, .granules = 1}, MPI_COMM_WORLD);
+    }
+    free(data);
+}
+
 /* More than the preloads make private communicators for. */
 static void many_communicators_can_live(void)
 {
@@ -360,12 +394,14 @@ int main(int argc, char **argv)
         SCENARIO(merged_intercommunicators_work_from_every_root),
         SCENARIO(spawned_ranks_work_from_every_root),
         SCENARIO(sums_have_the_same_bits_whoever_is_late),
+        SCENARIO(a_long_wait_is_no_mismatch),
         SCENARIO(nobody_waits_for_a_rank_that_has_left),
         SCENARIO(a_wildcard_receive_gets_only_the_users_message),
         SCENARIO(a_barrier_lets_the_users_transfer_through),
         SCENARIO(a_leader_in_a_receive_advances_its_request),
         SCENARIO(communicators_take_requests_in_any_order_and_may_be_freed),
         SCENARIO(threads_set_up_their_communicators_at_once),
+        SCENARIO(with_threads_a_send_may_outlive_its_communicator),
         SCENARIO(many_communicators_can_live),
         SCENARIO(errors_between_leaders_reach_the_handler),
     };

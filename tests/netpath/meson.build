@@ -30,6 +30,9 @@ random_forms = ['random_requests_are_exact']
 # `to_host` is what else may go to the host. An op that does not commute does so where a node's ranks are scattered.
 jobs = [
   {'name': 'by block', 'hosts': '2+2', 'route': 'component', 'run': results + hangs + requests},
+  {'name': 'with late ranks', 'hosts': '3+1', 'route': 'component', 'run': ['a_long_wait_is_no_mismatch']},
+  {'name': 'with a freed communicator', 'hosts': '2+1', 'route': 'component',
+   'run': ['with_threads_a_send_may_outlive_its_communicator']},
   {'name': 'with spawned ranks', 'hosts': '2+1', 'route': 'component', 'run': spawning},
   {'name': 'with a lone rank', 'hosts': '1+3', 'route': 'component', 'run': results + errors},
   {'name': 'with a large node', 'hosts': '18+3', 'route': 'component', 'run': random + random_forms},

@@ -150,11 +150,11 @@ JOB_TEST(a_reduce_scatter_moves_about_one_vector_per_rank, 1)
 
 JOB_TEST(a_long_scan_moves_one_vector_per_rank, 1)
 {
-    enum { BYTES = 40 * KIB };
+    enum { BYTES = 40 * KIB, WAKING = 8 * LINE };
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
         struct traffic traffic = count(kind, kind ? 40 : 200, kind ? CORALE_EXSCAN : CORALE_SCAN, BYTES);
         REQUIRE(traffic.fetched >= BYTES);
-        require_at_most(traffic.fetched, 1.1 * BYTES, "bytes that one rank fetches");
+        require_at_most(traffic.fetched, 1.05 * BYTES + WAKING, "bytes that one rank fetches");
     }
 }
 

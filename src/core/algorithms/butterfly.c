@@ -2,12 +2,6 @@
  * of its block, and takes that of every other block from the rank opposite. So each border is crossed once. */
 #include "core/algorithms/climb.h"
 
-INLINE int rank_opposite(const struct call *call, const struct tier *tier, int block)
-{
-    const struct tree *tree = tree_of(call);
-    return tree->rank_at[source_opposite(tier, block, tree->position)];
-}
-
 static bool pass_on(struct call *call, const struct tier *tier)
 {
     const struct tree *tree = tree_of(call);
@@ -24,15 +18,8 @@ static bool take_in(struct call *call, const struct tier *tier)
 {
     struct progress *at = &call->at;
     uint64_t step = step_up(call, tier);
-    at->received += at->received == tier->own;
-    if (at->received < tier->blocks && is_worth_expecting(call, rank_opposite(call, tier, at->received), step))
-        for (int block = at->received; block < tier->blocks; block++)
-            expect(call, rank_opposite(call, tier, block), step, at->length);
-    for (int block = at->received; block < tier->blocks; at->received = ++block) {
-        int rank = rank_opposite(call, tier, block);
-        if (block != tier->own && !set_source(call, block, receive(call, rank, step, at->length), rank, step))
-            return false;
-    }
+    if (!receive_from_all(call, tier->opposite, tier->blocks, step, at->length))
+        return false;
     call->lane->sources[tier->own] = at->piece;
     if (at->length && !fold(call, at->result, tier->blocks, at->length))
         return false;

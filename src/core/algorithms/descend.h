@@ -11,6 +11,12 @@ INLINE uint64_t step_down(const struct call *call, const struct tier *tier)
     return call->at.step + (uint64_t)(tree_of(call)->height + tier->depth);
 }
 
+/* For a call that has no way up: its first post is then in step 0, whose slot is warm. */
+INLINE void start_at_top(struct call *call)
+{
+    call->at.step = -(uint64_t)tree_of(call)->height;
+}
+
 /* NOBODY if the root lies outside the tier's group. */
 static inline int block_of_root(const struct call *call, const struct tier *tier)
 {
@@ -21,27 +27,36 @@ static inline int block_of_root(const struct call *call, const struct tier *tier
     return NOBODY;
 }
 
+/* These go down only into the blocks that hold the root. */
+INLINE bool descends_to_root(const struct call *call)
+{
+    return is_one_of(call->collective, ONLY(CORALE_REDUCE) | GATHERS);
+}
+
+/* If not, this rank is done with the segment once it has made its offer. */
+INLINE bool descends_into_own(const struct call *call, const struct tier *tier)
+{
+    return !descends_to_root(call) || block_of_root(call, tier) == tier->own;
+}
+
 /* `answered`: its readers have it already, and need only be told. */
 static inline bool offer_down(struct call *call, const struct tier *tier, bool answered)
 {
+    struct range slice = own_slice(call, group_of(tier));
+    struct range wanted = own_slice(call, block_in(tier, tier->own));
+    struct range kept = {0, 0};
     struct readers readers = {tree_of(call), (int)(tier - tree_of(call)->tier), READERS_OF_SLICE,
                               (int)slicing_of(call).grains, false};
-    struct range slice = own_slice(call, group_of(tier));
-    call->at.cursor = own_slice(call, block_in(tier, tier->own)).start;
-    if (answered && slice.start < slice.end)
+    call->at.cursor = wanted.start;
+    if (slice.start == slice.end)
+        return true;
+    if (answered)
         return send_copy(call, step_down(call, tier), NULL, 0, readers);
-    return offer(call, step_down(call, tier), slice, (struct range){0, 0}, readers);
-}
-
-/* For a call that goes down only into the blocks that hold the root. */
-static inline bool offer_to_root(struct call *call, const struct tier *tier)
-{
-    int block = block_of_root(call, tier);
-    struct range slice = own_slice(call, group_of(tier));
-    struct range kept = block == tier->own ? own_slice(call, block_in(tier, block)) : (struct range){0, 0};
-    call->at.cursor = kept.start;
-    return slice.start == slice.end ||
-           offer(call, step_down(call, tier), slice, kept, overlapping(call, block_in(tier, block), slice, true));
+    if (descends_to_root(call)) {
+        readers = overlapping(call, block_in(tier, block_of_root(call, tier)), slice, true);
+        kept = descends_into_own(call, tier) ? wanted : kept;
+    }
+    return offer(call, step_down(call, tier), slice, kept, readers);
 }
 
 /* So that the next few posts of a fetch travel at once. */

@@ -38,19 +38,29 @@ static size_t best_piece(const struct call *call)
     return even_piece(call->lane, call->bytes, divide_up(call->bytes, piece));
 }
 
+/* Behind a late rank, all others sleep, and each would have to wake the next. These rounds wake them sooner. */
+static bool wake_in_rounds(struct call *call)
+{
+    const struct lane *lane = call->lane;
+    for (uint64_t step = call->at.step; 1 << step < lane->size; call->at.step = ++step) {
+        int distance = 1 << step;
+        if (lane->rank + distance < lane->size && !has_posted(lane, step) &&
+            !send_copy(call, step, NULL, 0, to_rank(lane->rank + distance)))
+            return false;
+        if (lane->rank >= distance && !receive(call, lane->rank - distance, step, 0))
+            return false;
+        release(call, step);
+    }
+    return true;
+}
+
 static bool step(struct call *call)
 {
     struct progress *at = &call->at;
     const struct lane *lane = call->lane;
     BEGIN(call);
-    /* Behind a late rank, all others sleep, and each would have to wake the next. These rounds wake them sooner. */
-    for (at->index = 1; at->index < lane->size && lane->size > 16 && !lane->team->crowded; at->index *= 2, at->step++) {
-        if (lane->rank + at->index < lane->size)
-            AWAIT(call, send_copy(call, at->step, NULL, 0, to_rank(lane->rank + at->index)));
-        if (lane->rank >= at->index)
-            AWAIT(call, receive(call, lane->rank - at->index, at->step, 0));
-        release(call, at->step);
-    }
+    if (lane->size > 16 && !lane->team->crowded)
+        AWAIT(call, wake_in_rounds(call));
     first_segment(call, best_piece(call));
     do {
         at->piece = operand(call, at->offset, at->length);

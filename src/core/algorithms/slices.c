@@ -73,8 +73,8 @@ static bool step(struct call *call)
         while (at->index-- > 0) {
             call->lends = at->index == 0; /* a lower tier's fetch may write this tier's slice again */
             at->more = answer_in_place(call, TIER);
-            AWAIT(call, rooted ? offer_to_root(call, TIER) : offer_down(call, TIER, at->more));
-            if (rooted && block_of_root(call, TIER) != TIER->own)
+            AWAIT(call, offer_down(call, TIER, at->more));
+            if (!descends_into_own(call, TIER))
                 break;
             AWAIT(call, fetch_down(call, TIER, answers_for(call, TIER)));
         }

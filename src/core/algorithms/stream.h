@@ -52,11 +52,11 @@ INLINE size_t overflow_to_stream(corale_collective collective)
 INLINE bool outgrows_cache(const struct call *call, const struct block *block)
 {
     size_t total = block->bytes * (size_t)call->lane->size;
-    if (!is_stepped(call) || block->bytes < (size_t)16 * KIB || total < MIB || block->type)
+    if (!is_stepped(call) || block->bytes < (size_t)16 * KIB || block->type)
         return false;
     /* Without a survey, a node has at most two ranks, which have its cache to themselves. Making one takes
      * milliseconds. */
-    if (total < (size_t)8 * MIB && !survey_if_known())
+    if (total < (size_t)(survey_if_known() ? 1 : 8) * MIB)
         return false;
     struct cache cache = survey_get()->cache;
     size_t room = is_one_of(call->collective, ROOTED) ? cache.whole / 4 : cache.share / 4 * 3;

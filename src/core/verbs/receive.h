@@ -14,6 +14,11 @@ INLINE void expect(const struct call *call, int rank, uint64_t step, size_t byte
     post_expect(post_of(call->lane, rank, step), bytes);
 }
 
+INLINE bool has_arrived(const struct call *call, int rank, uint64_t step)
+{
+    return post_arrived(post_of(call->lane, rank, step), call->lane->base + step);
+}
+
 /* Whether the call has already had to wait in this step. A rank that then kept asking for payloads would keep taking
  * their lines from the writers. */
 INLINE bool is_awaiting(const struct call *call, uint64_t step)
@@ -30,8 +35,7 @@ INLINE bool is_awaiting_rank(const struct call *call, int rank, uint64_t step)
  * have used to take them back. */
 INLINE bool is_worth_expecting(const struct call *call, int rank, uint64_t step)
 {
-    const struct lane *lane = call->lane;
-    return !is_awaiting_rank(call, rank, step) || post_arrived(post_of(lane, rank, step), lane->base + step);
+    return !is_awaiting_rank(call, rank, step) || has_arrived(call, rank, step);
 }
 
 /* Where each segment takes one step: the writer is often a segment ahead. */
@@ -132,17 +136,26 @@ INLINE bool set_source(struct call *call, int index, const char *from, int rank,
     return from != NULL;
 }
 
-/* Fills lane->sources[i] with the post of ranks[i], or of rank i if `ranks` is NULL. Skips this rank. */
+INLINE int rank_among(const int *ranks, int index)
+{
+    return ranks ? ranks[index] : index;
+}
+
+/* Fills lane->sources[i] with the post of ranks[i], or of rank i if `ranks` is NULL. Skips this rank. It keeps several
+ * posts on their way, and asks for them again after a wait. */
 INLINE bool receive_from_all(struct call *call, const int *ranks, int count, uint64_t step, size_t bytes)
 {
     struct lane *lane = call->lane;
-    for (int i = call->at.received + 1; count > 2 && i < count && i <= call->at.received + SLOTS; i++)
-        expect(call, ranks ? ranks[i] : i, step, 0);
-    for (int i = call->at.received; i < count; call->at.received = ++i) {
-        int rank = ranks ? ranks[i] : i;
-        if (UNLIKELY(i + SLOTS + 1 < count))
-            expect(call, ranks ? ranks[i + SLOTS + 1] : i + SLOTS + 1, step, 0);
-        if (rank != lane->rank && !set_source(call, i, receive(call, rank, step, bytes), rank, step))
+    for (int i = call->at.received, asked = i; i < count; call->at.received = ++i) {
+        int rank = rank_among(ranks, i);
+        if (rank == lane->rank)
+            continue;
+        if (count > 2 && is_worth_expecting(call, rank, step)) {
+            for (; asked < count && asked <= i + SLOTS; asked++)
+                expect(call, rank_among(ranks, asked), step, bytes);
+            asked = has_arrived(call, rank, step) ? asked : i + 1;
+        }
+        if (!set_source(call, i, receive(call, rank, step, bytes), rank, step))
             return false;
     }
     return true;
