@@ -1,6 +1,7 @@
 /* corale_mpi.h. */
 #include "netpath/comm.h"
 #include "netpath/line.h"
+#include "netpath/world.h"
 
 #include <corale_mpi.h>
 
@@ -25,9 +26,8 @@ static void forget(void *context)
 
 static corale_status check(MPI_Comm handle)
 {
-    int finalized = 0;
     int inter = 0;
-    if (PMPI_Finalized(&finalized) != MPI_SUCCESS || finalized)
+    if (world_is_over())
         return FAIL(CORALE_ERR_ARGUMENT, "corale_team_from_mpi: MPI has been finalized");
     if (handle == MPI_COMM_NULL || PMPI_Comm_test_inter(handle, &inter) != MPI_SUCCESS || inter)
         return FAIL(CORALE_ERR_ARGUMENT, "corale_team_from_mpi: `comm` is not an intracommunicator");

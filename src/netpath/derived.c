@@ -1,6 +1,7 @@
 #include "netpath/derived.h"
 
 #include "netpath/rebuild.h"
+#include "netpath/world.h"
 
 #include <pthread.h>
 
@@ -16,12 +17,14 @@ static struct shortcut {
 
 static bool finalizing;
 
-/* A session that begins after MPI_Finalize may give out the handles of types that were never freed. */
+/* A session that begins after MPI_Finalize may give out the key again, and the handles of types that were never freed.
+ */
 static int drop_shortcuts(MPI_Comm self, int keyval, void *value, void *state)
 {
     (void)self, (void)keyval, (void)value, (void)state;
     pthread_mutex_lock(&lock);
     finalizing = true;
+    key = MPI_KEYVAL_INVALID;
     for (size_t i = 0; i < NAMED_SLOTS; i++)
         shortcuts[i].handle = 0;
     pthread_mutex_unlock(&lock);
@@ -48,17 +51,17 @@ static const corale_type *recall(MPI_Datatype handle)
     const struct shortcut *shortcut = shortcut_for(handle);
     if (shortcut->handle == handle)
         return shortcut->type;
-    if (key != MPI_KEYVAL_INVALID)
-        PMPI_Type_get_attr(handle, key, &type, &found);
+    int keyval = key;
+    if (keyval != MPI_KEYVAL_INVALID)
+        PMPI_Type_get_attr(handle, keyval, &type, &found);
     return found ? type : NULL;
 }
 
 /* A key would not outlive the sessions of a program that has only sessions, so those go without. */
 static void remember(MPI_Datatype handle, const corale_type *type)
 {
-    int has_world = 0;
     pthread_mutex_lock(&lock);
-    if (key == MPI_KEYVAL_INVALID && PMPI_Initialized(&has_world) == MPI_SUCCESS && has_world) {
+    if (key == MPI_KEYVAL_INVALID && !finalizing && world_exists()) {
         int created = MPI_KEYVAL_INVALID;
         PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, drop_shortcuts, &created, NULL);
         PMPI_Comm_set_attr(MPI_COMM_SELF, created, NULL);
@@ -69,7 +72,7 @@ static void remember(MPI_Datatype handle, const corale_type *type)
     if (key != MPI_KEYVAL_INVALID && !recall(handle) && PMPI_Type_set_attr(handle, key, (void *)type) == MPI_SUCCESS) {
         type_retain(type);
         struct shortcut *shortcut = shortcut_for(handle);
-        if (!shortcut->handle && !finalizing) {
+        if (!shortcut->handle) {
             shortcut->type = type;
             shortcut->handle = handle;
         }

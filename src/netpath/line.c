@@ -1,10 +1,12 @@
 #include "netpath/line.h"
 
+#include "netpath/world.h"
 #include "shmem/error.h"
 
 enum { AFFORDABLE_LINES = 128 };
 
 static _Atomic int open_lines;
+static _Atomic bool outlives_world; /* a session does, so MPI can still be called */
 
 /* A dup would run the program's attribute callbacks. */
 static int create(MPI_Comm comm, MPI_Comm *line)
@@ -32,16 +34,16 @@ corale_status line_open(MPI_Comm comm, MPI_Comm *line)
     }
     PMPI_Comm_set_errhandler(*line, MPI_ERRORS_RETURN);
     open_lines++;
+    outlives_world = world_is_over();
     return CORALE_OK;
 }
 
 void line_close(MPI_Comm *line)
 {
-    int finalized = 0;
     if (*line == MPI_COMM_NULL)
         return;
     open_lines--;
-    if (PMPI_Finalized(&finalized) == MPI_SUCCESS && !finalized)
+    if (outlives_world || !world_is_over())
         PMPI_Comm_free(line);
 }
 

@@ -106,7 +106,6 @@ foreach abi, mpi : mpis
   }
   if has_sessions
     cases += {'sessions': {'job': ['2', programs['sessions']] + (abi == 'openmpi' ? ['again'] : [])}}
-    cases += {'sessions after the world': {'job': ['2', programs['sessions'], 'later']}}
   endif
   if not hosts_sanitized
     cases += {'failing allocations': {

@@ -1,7 +1,7 @@
 /* A program with three sessions.
  *
  * usage: sessions [again|later]
- * With `again`, each ends before the next begins. With `later`, two begin after MPI_Finalize. */
+ * With `again`, each ends before the next begins. With `later`, they also come after MPI_Finalize. */
 #include "trial.h"
 
 #include <string.h>
@@ -31,19 +31,20 @@ static MPI_Session use_a_session(void)
 
 int main(int argc, char **argv)
 {
-    bool again = argc > 1 && strcmp(argv[1], "again") == 0;
-    bool later = argc > 1 && !again;
     MPI_Session sessions[SESSIONS];
-    if (later)
+    if (argc > 1 && strcmp(argv[1], "later") == 0) {
         MPI_Init(NULL, NULL);
+        MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+        if (world_rank == 0) /* the others meet their first derived type afterwards */
+            use(MPI_COMM_SELF);
+        MPI_Finalize();
+    }
     for (int i = 0; i < SESSIONS; i++) {
         sessions[i] = use_a_session();
-        if (later && i == 0)
-            MPI_Finalize();
-        if (again)
+        if (argc > 1)
             MPI_Session_finalize(&sessions[i]);
     }
-    for (int i = 0; !again && i < SESSIONS; i++)
+    for (int i = 0; argc == 1 && i < SESSIONS; i++)
         MPI_Session_finalize(&sessions[i]);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "hosts/pmpi/comms.h"
 
 #include "hosts/pmpi/host.h"
+#include "netpath/world.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -31,11 +32,9 @@ void comms_start(MPI_Comm first)
     static _Atomic bool started;
     if (started)
         return;
-    int has_world = 0;
     int rank = 0;
     host_attach();
-    PMPI_Initialized(&has_world);
-    PMPI_Comm_rank(has_world ? MPI_COMM_WORLD : first, &rank);
+    PMPI_Comm_rank(world_exists() ? MPI_COMM_WORLD : first, &rank);
     if (!atomic_exchange(&started, true))
         report_open(rank == 0);
 }
