@@ -1,5 +1,5 @@
 project('corale', 'c',
-  version: '0.8.0',
+  version: '0.9.0',
   license: 'BSD-3-Clause',
   meson_version: '>= 1.0',
   default_options: ['c_std=gnu11', 'buildtype=release', 'debug=true', 'optimization=2', 'warning_level=2'],

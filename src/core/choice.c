@@ -13,7 +13,7 @@
 
 extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_doubling, algorithm_gather_tree,
     algorithm_scatter_tree, algorithm_trays, algorithm_columns, algorithm_ripple, algorithm_grid, algorithm_spread,
-    algorithm_lineup, algorithm_butterfly;
+    algorithm_butterfly;
 
 /* docs/performance.md gives the counts and measurements behind the limits. */
 /* clang-format off */

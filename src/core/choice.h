@@ -62,6 +62,8 @@ struct choices *choices_create(int ranks, bool crowded);
 extern const struct algorithm algorithm_alone, algorithm_announce, algorithm_relay;
 /* And this one by `columns`, for blocks that do not suit it. `lineup` hands over to `collect` likewise. */
 extern const struct algorithm algorithm_slices;
+/* This one needs a ring for shorter blocks than the others do. */
+extern const struct algorithm algorithm_lineup;
 
 /* What the brief calls of each collective run: see brief.h. */
 #define FOR_EACH_BRIEF_ALGORITHM(X)                                                                                    \

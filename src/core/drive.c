@@ -34,8 +34,7 @@ INLINE bool open_call(struct call *call)
         lane->end = lane->base + SEQUENCE_CALL;
         if (UNLIKELY(needs_renewal(lane->base)) && !renew(lane))
             return false;
-        struct shape shape = {call->collective, call->bytes,        call->reducer.element,
-                              lane->chunk,      (size_t)lane->size, lane != team->blocking};
+        struct shape shape = shape_of(call);
         call->algorithm = UNLIKELY(call->root == NOBODY) ? &algorithm_announce : choose(team->choices, &shape);
     }
     start_progress(call);

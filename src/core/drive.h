@@ -24,6 +24,13 @@ INLINE bool lane_is_broken(const struct lane *lane)
 /* Ends a call on a broken lane: restores the message, and returns the status. */
 COLD corale_status lane_failure(struct lane *lane);
 
+INLINE struct shape shape_of(const struct call *call)
+{
+    const struct lane *lane = call->lane;
+    return (struct shape){call->collective, call->bytes,        call->reducer.element,
+                          lane->chunk,      (size_t)lane->size, lane != lane->team->blocking};
+}
+
 /* Blocks, advancing all queued requests meanwhile. */
 corale_status call_run(struct lane *lane, struct call *call) PRIVATE_API(call_run);
 

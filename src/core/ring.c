@@ -8,16 +8,24 @@
 
 enum { CALLS_BETWEEN_VOTES = 32 };
 
+/* Its posts hold a piece of everyone's block. */
+static bool would_line_up(const struct call *call)
+{
+    const struct lane *lane = call->lane;
+    struct shape shape = shape_of(call);
+    shape.chunk = lane->full_chunk;
+    return choose(lane->team->choices, &shape) == &algorithm_lineup;
+}
+
 /* How much this rank would post in a call. Of an uneven one, that is as far as it knows; but for each block, some rank
  * does. */
 static size_t load_of(const struct call *call)
 {
     const struct lane *lane = call->lane;
-    bool one_each = is_one_of(call->collective, GATHERS | ALLGATHERS);
+    if (is_one_of(call->collective, GATHERS | ALLGATHERS))
+        return call->in.bytes * (would_line_up(call) ? (size_t)lane->size : 1);
     if (!is_one_of(call->collective, UNEVEN))
-        return one_each ? call->bytes : ring_span(call);
-    if (one_each)
-        return call->in.bytes;
+        return ring_span(call);
     size_t load = 0;
     if (uses_send(call->collective, lane->rank == call->root))
         for (int rank = 0; rank < lane->size; rank++)

@@ -41,7 +41,7 @@ static const struct row table[] = {
       "0 waits for ever, except that joining a team by name gives up after 60.", false},
      parse_seconds, &current.timeout_ms, 0, 1000000000},
     {{"warmup", "2", NULL, "Small calls that a new communicator leaves to the host MPI before corale sets up "
-      "for it. MPI_COMM_WORLD leaves none.", true},
+      "for it, for every 64 ranks or fewer. MPI_COMM_WORLD leaves none.", true},
      parse_number, &current.warmup, 0, 1000000},
     {{"priority", "90", NULL, "The component's priority among Open MPI's coll components.", true},
      parse_number, &current.priority, 0, 1000},

@@ -14,7 +14,8 @@ void comm_open(struct comm *comm, MPI_Comm handle, int rank, int size, bool inte
     *comm = (struct comm){.refusal = inter ? REASON_INTERCOMM : REASON_NEW,
                           .rank = rank,
                           .size = size,
-                          .warmup = handle == MPI_COMM_WORLD || size == 1 ? 0 : settings_get()->warmup,
+                          .warmup =
+                              handle == MPI_COMM_WORLD || size == 1 ? 0 : settings_get()->warmup * set_up_weight(size),
                           .handle = handle,
                           .host = host};
 }

@@ -34,6 +34,14 @@ struct comm {
     const struct mpi_host *host;
 };
 
+/* Set-up gathers a card from every rank, so it takes more calls, or a larger one, to pay for it in a large
+ * communicator. */
+INLINE size_t set_up_weight(int size)
+{
+    enum { RANKS = 64 };
+    return divide_up((size_t)size, RANKS);
+}
+
 /* These two are local. */
 void comm_open(struct comm *comm, MPI_Comm handle, int rank, int size, bool inter, const struct mpi_host *host);
 void comm_close(struct comm *comm);

@@ -35,7 +35,7 @@ bool operands_take_types(struct operands *operands, const struct comm *comm, con
 /* All ranks see the same calls here, as the empty ones never come. Only a call that may block can set up. */
 int comm_warm_up(struct comm *comm, const struct call *call, enum form form)
 {
-    bool due = comm->warmup == 0 || call->bytes >= WORTH_A_TEAM || form == FORM_PERSISTENT;
+    bool due = comm->warmup == 0 || call->bytes >= WORTH_A_TEAM * set_up_weight(comm->size) || form == FORM_PERSISTENT;
     if (due && (form != FORM_NONBLOCKING || comm->size == 1))
         return comm_set_up(comm);
     comm->warmup -= comm->warmup > 0;

@@ -91,12 +91,20 @@ static size_t take_gap(size_t bytes, size_t alignment)
     return 0;
 }
 
+/* All arenas lie on huge-page borders and fill in the same order. From one offset, all peers' mailboxes would compete
+ * for one set of the TLB. The first page holds the nonce. */
+static size_t first_offset(void)
+{
+    size_t pages = min_size(HUGE_PAGE, arena.address.span / 16) / segment_page();
+    return (1 + arena.address.nonce % max_size(pages, 1)) * segment_page();
+}
+
 corale_status arena_open(size_t span, size_t room, const struct segment **segment)
 {
     take_lock();
     corale_status status = CORALE_OK;
-    if (!arena.base && (status = segment_create(&arena, span, room)) == CORALE_OK &&
-        !add_gap(segment_page(), arena.address.span)) {
+    if (!arena.base && (status = segment_create(&arena, span + HUGE_PAGE, room)) == CORALE_OK &&
+        !add_gap(first_offset(), arena.address.span)) {
         segment_detach(&arena.address, arena.base);
         close(arena.address.descriptor);
         arena.base = NULL;

@@ -19,12 +19,20 @@ size_t segment_page(void)
     return (size_t)getpagesize();
 }
 
-/* All ranks of a node look at about the same time, before any has used its room. */
+/* All ranks of a node may look at about the same time, before any has used its room. A file system without blocks has
+ * no limit. */
+static bool has_room_for_all(const struct statvfs *space, size_t kept_blocks, size_t room)
+{
+    static _Atomic size_t cpus; /* asking reads a file */
+    cpus = cpus ? cpus : (size_t)get_nprocs();
+    size_t spare = space->f_bavail - min_size(space->f_bavail, kept_blocks);
+    return !space->f_blocks || spare / cpus >= room / space->f_frsize;
+}
+
 static int open_in_dev_shm(size_t room)
 {
     struct statvfs space;
-    size_t ranks = (size_t)get_nprocs();
-    if (statvfs("/dev/shm", &space) != 0 || (space.f_blocks && space.f_bavail / ranks < room / space.f_frsize))
+    if (statvfs("/dev/shm", &space) != 0 || !has_room_for_all(&space, 0, room))
         return -1;
     return open("/dev/shm", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }
@@ -107,6 +115,13 @@ corale_status segment_reserve(const struct segment *segment, size_t offset, size
         }
     }
     return CORALE_OK;
+}
+
+bool segment_can_spare(const struct segment *segment, size_t bytes)
+{
+    struct statvfs space;
+    return !segment->in_dev_shm ||
+           (fstatvfs(segment->address.descriptor, &space) == 0 && has_room_for_all(&space, space.f_blocks / 2, bytes));
 }
 
 void segment_discard(const struct segment *segment, size_t offset, size_t bytes)

@@ -28,6 +28,8 @@ size_t segment_page(void);
  * `room` bytes free for each CPU. */
 corale_status segment_create(struct segment *segment, size_t span, size_t room);
 corale_status segment_reserve(const struct segment *segment, size_t offset, size_t bytes);
+/* Whether half of /dev/shm would stay free, if a rank on each CPU reserved this much more. */
+bool segment_can_spare(const struct segment *segment, size_t bytes);
 void segment_discard(const struct segment *segment, size_t offset, size_t bytes);
 
 /* Keeps no descriptor. */

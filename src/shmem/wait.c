@@ -1,5 +1,6 @@
 #include "shmem/wait.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
@@ -22,11 +23,12 @@ void bell_wake(bell_t *bell)
     syscall(SYS_futex, bell, FUTEX_WAKE, INT_MAX);
 }
 
-static void nap(bell_t *bell, uint64_t length)
+/* True if the bell has rung. */
+static bool nap(bell_t *bell, uint64_t length)
 {
     bell_t silent = 1;
     struct timespec limit = {.tv_nsec = (long)length};
-    syscall(SYS_futex, bell ? bell : &silent, FUTEX_WAIT, 1, &limit);
+    return syscall(SYS_futex, bell ? bell : &silent, FUTEX_WAIT, 1, &limit) == 0 || errno == EAGAIN;
 }
 
 static bool progress_is_slow(struct waiter *waiter, const struct manners *manners, uint64_t *now)
@@ -89,7 +91,9 @@ void waiter_rest(struct waiter *waiter, struct manners *manners, bell_t *bell)
         /* With a bell, little is lost by waking less often; and many sleepers would use up a crowded CPU. */
         uint64_t asleep = clock_ns(CLOCK_MONOTONIC) - waiter->sleep_at;
         uint64_t longest = manners->crowding == CROWDING_NONE ? 2 * NAP : LONGEST_NAP;
-        nap(bell, bell ? min_size(NAP + asleep / 8, longest) : NAP);
+        /* A rank that has rung may post to many others first. It would have to wake each of them for every post. */
+        if (nap(bell, bell ? min_size(NAP + asleep / 8, longest) : NAP))
+            waiter->sleep_at = 0;
         if (manners->progress) /* untimed, as it runs in cold caches */
             manners->progress(manners->context);
     }

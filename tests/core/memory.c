@@ -5,6 +5,7 @@
 #include "support/usage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { HEAP_SLACK = 256 * KIB };
 
@@ -83,17 +84,25 @@ JOB_TEST(a_thousand_live_teams_take_at_most_32_mib_and_give_it_back, 2)
     corale_team_free(team);
 }
 
-/* The loan shows as the memory that it leaves in the pool, for the next one. */
-static void check_that_long_calls_borrow(struct member *self, unsigned collectives)
+enum { MOST_TEAMS = 200, WITHOUT_RING = 3 };
+
+/* Returns how many teams that took. */
+static size_t use_up_rings(struct member *self, corale_team *teams[MOST_TEAMS])
 {
-    enum { MOST_TEAMS = 200, WITHOUT_RING = 3 };
-    corale_team *teams[MOST_TEAMS];
     size_t count = 0;
     for (size_t without = 0; without < WITHOUT_RING; count++) {
         REQUIRE(count < MOST_TEAMS);
         trial_run(teams[count] = member_team(self), &(struct question){CORALE_ALLREDUCE, 0, INT_SUM, 300});
         without += !has_ring(teams[count]);
     }
+    return count;
+}
+
+/* The loan shows as the memory that it leaves in the pool, for the next one. */
+static void check_that_long_calls_borrow(struct member *self, unsigned collectives)
+{
+    corale_team *teams[MOST_TEAMS];
+    size_t count = use_up_rings(self, teams);
     size_t before = usage_shared_bytes();
     for (corale_team **team = teams + count - WITHOUT_RING; team < teams + count; team++) {
         for (int call = 0; call < 32; call++) /* until the next vote, which hears of uneven calls */
@@ -115,6 +124,17 @@ JOB_TEST(teams_that_came_too_late_for_a_ring_borrow_a_full_one_for_each_long_cal
 JOB_TEST(they_borrow_it_for_uneven_calls_too, 3)
 {
     check_that_long_calls_borrow(self, UNEVEN);
+}
+
+JOB_TEST(a_large_team_borrows_one_to_line_up_short_blocks, 10)
+{
+    corale_team *teams[MOST_TEAMS];
+    REQUIRE_OK(corale_set("crowded", "no"));
+    size_t count = use_up_rings(self, teams);
+    trial_run(teams[count - 1], &(struct question){CORALE_ALLGATHER, 0, LONG_XOR, 128});
+    REQUIRE(!has_ring(teams[count - 1]) && strcmp(corale_team_last_algorithm(teams[count - 1]), "lineup") == 0);
+    while (count > 0)
+        corale_team_free(teams[--count]);
 }
 
 JOB_TEST(past_the_budget_all_ranks_decline_until_a_team_is_freed, 3)
@@ -202,6 +222,7 @@ SUITE(cmocka_unit_test(one_team_takes_at_most_2_mib_per_rank),
       cmocka_unit_test(a_thousand_live_teams_take_at_most_32_mib_and_give_it_back),
       cmocka_unit_test(teams_that_came_too_late_for_a_ring_borrow_a_full_one_for_each_long_call),
       cmocka_unit_test(they_borrow_it_for_uneven_calls_too),
+      cmocka_unit_test(a_large_team_borrows_one_to_line_up_short_blocks),
       cmocka_unit_test(past_the_budget_all_ranks_decline_until_a_team_is_freed),
       cmocka_unit_test(a_hundred_thousand_teams_in_turn_take_flat_memory),
       cmocka_unit_test(a_million_calls_with_a_slow_rank_stay_in_order_in_flat_memory),

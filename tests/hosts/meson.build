@@ -140,6 +140,10 @@ foreach abi, mpi : mpis
 
   routes = {abi + '-preload': cases + {
     'property': {'job': ['5', programs['property'], '2', '800', '1000000', 'blocking', 'large-count']},
+    'allocations': {
+      'job': ['2', programs['resources'], 'allocations_leave_room_in_shm'],
+      'env': aside + {'CORALE_MEMORY': '4M', 'SHM_OPTIONS': 'size=@0@m'.format(4 * (online_cpus + 4))},
+    },
     'progress': {
       'job': ['3', programs['progress'], 'a_send_in_flight_advances_during_a_barrier',
               'an_unreceived_message_does_not_stall_the_host', 'an_iallreduce_advances_while_its_rank_receives',

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -181,6 +182,21 @@ static void shm_may_fill_up_after_the_start(void)
     close(filler);
 }
 
+static void allocations_leave_room_in_shm(void)
+{
+    enum { COUNT = 64 * KIB };
+    struct statvfs space;
+    CHECK(statvfs("/dev/shm", &space) == 0);
+    int buffers = (int)(space.f_blocks * space.f_frsize / (COUNT * sizeof(int)));
+    int **live = allocate((size_t)buffers, sizeof *live);
+    for (int i = 0; i < buffers; i++)
+        live[i] = allocate_tagged(COUNT, i);
+    CHECK(statvfs("/dev/shm", &space) == 0 && space.f_bavail > space.f_blocks / 3);
+    for (int i = 0; i < buffers; i++)
+        CHECK(live[i][COUNT - 1] == i && MPI_Free_mem(live[i]) == MPI_SUCCESS);
+    free(live);
+}
+
 static void a_rank_may_have_no_descriptor_left(void)
 {
     struct rlimit limit;
@@ -205,6 +221,7 @@ int main(int argc, char **argv)
         ON_REQUEST(a_hundred_thousand_communicators_leave_nothing),
         ON_REQUEST(every_collective_works),
         ON_REQUEST(service_returns_once_communicators_are_freed),
+        ON_REQUEST(allocations_leave_room_in_shm),
         ON_REQUEST(shm_may_fill_up_after_the_start),
         ON_REQUEST(a_rank_may_have_no_descriptor_left),
     };

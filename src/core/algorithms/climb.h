@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/algorithms/slicing.h"
+#include "core/settings.h"
 #include "core/verbs.h"
 
 /* Where a range of the segment is. */
@@ -47,10 +48,11 @@ INLINE uint64_t step_up(const struct call *call, const struct tier *tier)
 }
 
 /* at->answer_due: the result will come down again. Deeper down, an operand's slot comes round again before its answer
- * does. */
+ * does. And an answer that fits a slot arrives sooner there, together with its flag. */
 INLINE bool answers_in_place(const struct call *call, const struct tier *tier)
 {
-    return call->at.answer_due && 2 * tier->depth + 1 < SLOTS;
+    bool fits_slot = call->at.length <= INLINE_BYTES * (size_t)group_of(tier).count;
+    return call->at.answer_due && 2 * tier->depth + 1 < SLOTS && !fits_slot;
 }
 
 /* Posts a slice of at->piece, without copying the part in `kept`, which nobody else reads. */
@@ -102,14 +104,22 @@ static inline bool fold_slice(struct call *call, const struct tier *tier)
 {
     struct progress *at = &call->at;
     uint64_t step = step_up(call, tier);
+    if (is_still_awaiting(call, step))
+        return false;
     for (size_t slice_end = own_slice(call, group_of(tier)).end; at->cursor < slice_end;) {
         size_t end = slice_end;
+        struct spot spots[MAX_RADIX];
         for (int block = 0; block < tier->blocks; block++) {
-            struct spot spot = locate(call, block_in(tier, block), at->cursor, &end);
+            struct spot spot = spots[block] = locate(call, block_in(tier, block), at->cursor, &end);
+            if (spot.rank != call->lane->rank)
+                expect_part(call, spot.rank, step, spot.slice_bytes, spot.offset, end - at->cursor);
+        }
+        for (int block = 0; block < tier->blocks; block++) {
+            struct spot spot = spots[block];
             call->lane->sources[block] = at->piece + at->cursor;
             if (spot.rank == call->lane->rank)
                 continue;
-            const char *payload = receive(call, spot.rank, step, spot.slice_bytes);
+            const char *payload = receive(call, spot.rank, step, 0);
             if (!payload)
                 return false;
             set_source(call, block, payload + spot.offset, spot.rank, step);

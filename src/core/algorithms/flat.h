@@ -132,6 +132,8 @@ INLINE bool flat_take(struct call *call, corale_collective collective)
         return false;
     if (!is_one_of(collective, SCANS) && !call->at.overlapped)
         settle(call, call->at.step);
+    if (is_one_of(collective, ALLTOALLS) && lane->size > SLOTS) /* it reads a page of every peer's buffer */
+        rewind_ring(call);
     if (is_one_of(collective, REDUCTIONS))
         return flat_fold(call, collective, count);
     if (collective != CORALE_BARRIER) {

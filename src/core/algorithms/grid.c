@@ -87,6 +87,7 @@ static bool step(struct call *call)
     AWAIT(call, give_table(call, grid, 1));
     AWAIT(call, take_rows(call, 1, grid.height, grid.width, grid.width));
     settle(call, 0); /* a block has come from everyone */
+    rewind_ring(call);
     for (int distance = 0; distance < lane->size; distance++) {
         struct block block = side_block(call, &call->recv, rank_at(lane, -distance));
         block_write(&block, 0, call->bytes, lane->scratch + (size_t)distance * call->bytes);

@@ -14,6 +14,15 @@ INLINE void expect(const struct call *call, int rank, uint64_t step, size_t byte
     post_expect(post_of(call->lane, rank, step), bytes);
 }
 
+/* For a reader of only `bytes` at `offset` of a payload of `whole`. */
+INLINE void expect_part(const struct call *call, int rank, uint64_t step, size_t whole, size_t offset, size_t bytes)
+{
+    expect(call, rank, step, 0);
+    size_t lead = (POST_HEADER + offset) % LINE;
+    if (whole <= INLINE_BYTES)
+        pull(displace(post_of(call->lane, rank, step)->payload + offset, -(ptrdiff_t)lead), lead + bytes);
+}
+
 INLINE bool has_arrived(const struct call *call, int rank, uint64_t step)
 {
     return post_arrived(post_of(call->lane, rank, step), call->lane->base + step);
@@ -29,6 +38,13 @@ INLINE bool is_awaiting(const struct call *call, uint64_t step)
 INLINE bool is_awaiting_rank(const struct call *call, int rank, uint64_t step)
 {
     return is_awaiting(call, step) && call->lane->awaited == rank;
+}
+
+/* It spares a step whose polls are costly all but the one that matters. */
+INLINE bool is_still_awaiting(const struct call *call, uint64_t step)
+{
+    int rank = call->lane->awaited;
+    return rank != NOBODY && is_awaiting(call, step) && !has_arrived(call, rank, step);
 }
 
 /* Whether to ask for several posts, starting with `rank`'s: at first, and again after a wait, which their writers may

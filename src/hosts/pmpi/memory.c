@@ -1,4 +1,5 @@
 /* MPI_Alloc_mem hands out shared buffers, on which collectives need no staging copy. */
+#include "core/form.h"
 #include "core/settings.h"
 #include "hosts/pmpi/host.h"
 #include "shmem/buffers.h"
@@ -8,6 +9,13 @@
 /* Smaller ones are never lent, and would waste most of a page. */
 enum { SMALLEST_SHARED = 16 * KIB };
 
+/* The program has not asked for shared memory, and the host needs /dev/shm for its own. */
+static bool is_affordable(size_t bytes)
+{
+    const struct segment *arena = NULL;
+    return form_open_arena(&arena) == CORALE_OK && segment_can_spare(arena, bytes);
+}
+
 CORALE_API int PMPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *result)
 {
     int keys = 0;
@@ -16,7 +24,8 @@ CORALE_API int PMPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *result)
     if (info != MPI_INFO_NULL)
         PMPI_Info_get_nkeys(info, &keys);
     void *buffer = NULL;
-    if (bytes < SMALLEST_SHARED || keys || !result || corale_alloc((size_t)bytes, &buffer) != CORALE_OK)
+    if (bytes < SMALLEST_SHARED || keys || !result || !is_affordable((size_t)bytes) ||
+        corale_alloc((size_t)bytes, &buffer) != CORALE_OK)
         return HOST(PMPI_Alloc_mem)(bytes, info, result);
     *(void **)result = buffer;
     return MPI_SUCCESS;
