@@ -154,6 +154,13 @@ NOT_NULL static void twice(void *to, void *also, const void *from, size_t bytes)
 NOT_NULL static void spending(void *to, void *from, size_t bytes)
 {
     copy(to, from, bytes, (struct extras){.far = from, .spends = true});
+    /* The ends may be most of a short block. A line that lies only partly in it has another reader. */
+    size_t first = -(uintptr_t)from % LINE;
+    size_t end = bytes - ((uintptr_t)from + bytes) % LINE;
+    if (first < end) {
+        spend((char *)from + first, 1);
+        spend((char *)from + end - LINE, 1);
+    }
 }
 
 NOT_NULL static void replacing(char *to, char *middle, const char *from, size_t bytes)

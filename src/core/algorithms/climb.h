@@ -76,6 +76,7 @@ static inline bool offer(struct call *call, uint64_t step, struct range slice, s
         stage(call, payload + (above - slice.start), &segment, above, slice.end - above);
     }
     publish(call, step, readers);
+    warm_slot(call, step + 1, INLINE_BYTES);
     return true;
 }
 

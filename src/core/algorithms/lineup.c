@@ -63,8 +63,6 @@ static bool step(struct call *call)
             AWAIT(call, offer_down(call, TIER, false));
             if (!descends_into_own(call, TIER))
                 break;
-            if (at->index > 0)
-                warm_slot(call, step_down(call, TIER - 1), at->length / (size_t)group_of(TIER - 1).count);
             AWAIT(call, fetch_down(call, TIER, NULL));
         }
         if (!receives(call))

@@ -82,6 +82,7 @@ static bool step(struct call *call)
             settle(call, at->step + height);
         deliver(call, at->result);
     } while (next_segment(call, 2 * height));
+    rewind_ring(call); /* so that the buffer that is warmed is the one that the next call takes */
     END(call);
 }
 
