@@ -46,7 +46,7 @@ typedef struct corale_host {
     int rank;
     int size;
     /* Gathers `bytes` from every rank into `all`, in rank order, and returns 0 on success.
-     * Called only from corale_team_create. */
+     * Called only from corale_team_create. Started requests do not advance meanwhile. */
     int (*allgather)(void *context, const void *mine, void *all, size_t bytes);
     /* Called while corale waits, so that the host's own transfers advance. May be NULL. */
     void (*progress)(void *context);
@@ -58,7 +58,7 @@ CORALE_API corale_status corale_team_create(const corale_host *host, corale_team
 /* Forms a team among `size` processes of one user that pass the same `name` (1 to 64 bytes).
  * The name is free again on return. */
 CORALE_API corale_status corale_team_join(const char *name, int rank, int size, corale_team **team);
-/* Local: finishes this rank's started requests, and waits for no other member. NULL is ignored. */
+/* Local: finishes this rank's requests from corale_start, and waits for no other member. NULL is ignored. */
 CORALE_API void corale_team_free(corale_team *team);
 CORALE_API int corale_team_rank(const corale_team *team);
 CORALE_API int corale_team_size(const corale_team *team);

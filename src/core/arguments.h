@@ -73,6 +73,7 @@ INLINE corale_status take_reduction(const corale_team *team, const corale_call *
                                                  : corale_basic_name(type->basic));
     call->send.base = asked->send.data;
     call->reducer.op = *op;
+    call->reducer.op.commutative |= op->code != CORALE_OP_USER;
     call->in_place |= asked->send.data == asked->recv.data;
     return CORALE_OK;
 }

@@ -272,7 +272,7 @@ corale_status team_form(const corale_host *host, const char *refusal, struct nod
     if (status != CORALE_OK && draft.team)
         team_release(draft.team);
     *team = status == CORALE_OK ? draft.team : NULL;
-    peers_sweep();
+    peers_sweep(false);
     return status;
 }
 

@@ -1,6 +1,7 @@
 /* Forms a team by name. Rank 0 listens on an abstract socket, which vanishes with it, and relays the
  * exchanges. Both ends check that the other is the same user. */
 #include "core/form.h"
+#include "core/request.h"
 #include "core/settings.h"
 
 #include <errno.h>
@@ -33,10 +34,18 @@ struct greeting {
     int32_t rank, size;
 };
 
-static int milliseconds_left(const struct meeting *meeting)
+static uint64_t time_left(const struct meeting *meeting)
 {
-    uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    return now >= meeting->deadline ? 0 : (int)min_size((meeting->deadline - now) / MILLISECOND + 1, 60000);
+    return meeting->deadline - min_size(meeting->deadline, clock_ns(CLOCK_MONOTONIC));
+}
+
+/* Whether the socket, which may be -1, became ready in that time. It may return sooner, since the awaited rank may
+ * first need one of this process's started calls to advance. */
+static bool await_socket(int socket, short way, uint64_t longest)
+{
+    longest = requests_advance() ? 0 : requests_pending() ? min_size(longest, 100 * MICROSECOND) : longest;
+    struct timespec limit = {(time_t)(longest / SECOND), (long)(longest % SECOND)};
+    return ppoll(&(struct pollfd){socket, way, 0}, 1, &limit, NULL) > 0;
 }
 
 static corale_status transfer(const struct meeting *meeting, int socket, int peer, void *data, size_t bytes, short way)
@@ -48,8 +57,7 @@ static corale_status transfer(const struct meeting *meeting, int socket, int pee
             done += (size_t)count;
         else if (count == 0 || (errno != EAGAIN && errno != EINTR))
             return FAIL(CORALE_ERR_PEER_LOST, "rank %d died while the team was forming", peer);
-        else if (poll(&(struct pollfd){socket, way, 0}, 1, milliseconds_left(meeting)) == 0 &&
-                 !milliseconds_left(meeting))
+        else if (!await_socket(socket, way, time_left(meeting)) && !time_left(meeting))
             return FAIL(CORALE_ERR_TIMEOUT, "team '%s' did not form in time: rank %d does not answer", meeting->name,
                         peer);
     }
@@ -92,10 +100,10 @@ static corale_status check_guests(const struct meeting *meeting, int present)
         struct pollfd guest = {meeting->sockets[rank], POLLRDHUP, 0};
         if (guest.fd < 0)
             missing = rank;
-        else if (poll(&guest, 1, 0) > 0 && milliseconds_left(meeting))
+        else if (poll(&guest, 1, 0) > 0 && time_left(meeting))
             return FAIL(CORALE_ERR_PEER_LOST, "rank %d died while the team was forming", rank);
     }
-    if (milliseconds_left(meeting))
+    if (time_left(meeting))
         return CORALE_OK;
     return FAIL(CORALE_ERR_TIMEOUT,
                 "team '%s' did not form in time: %d of %d ranks have not arrived, the first being rank %d",
@@ -104,13 +112,12 @@ static corale_status check_guests(const struct meeting *meeting, int present)
 
 static corale_status gather_guests(struct meeting *meeting, int door)
 {
-    enum { CHECK_EVERY_MS = 50 };
     if (bind(door, (const struct sockaddr *)&meeting->address, meeting->address_length) != 0)
         return errno == EADDRINUSE ? FAIL(CORALE_ERR_MISMATCH, "two processes join team '%s' as rank 0", meeting->name)
                                    : FAIL(CORALE_ERR_RESOURCE, "bind: %m");
     corale_status status = listen(door, meeting->size) == 0 ? CORALE_OK : FAIL(CORALE_ERR_RESOURCE, "listen: %m");
     for (int present = 1; status == CORALE_OK && present < meeting->size;) {
-        if (poll(&(struct pollfd){door, POLLIN, 0}, 1, CHECK_EVERY_MS) <= 0) {
+        if (!await_socket(door, POLLIN, 50 * MILLISECOND)) {
             status = check_guests(meeting, present);
             continue;
         }
@@ -138,19 +145,19 @@ static void answer_guests(struct meeting *meeting, void *all, size_t bytes)
 
 static corale_status knock(struct meeting *meeting, int socket)
 {
-    for (long pause = 50 * MICROSECOND;
+    for (uint64_t pause = 50 * MICROSECOND;
          connect(socket, (const struct sockaddr *)&meeting->address, meeting->address_length) != 0;) {
         if (errno != ECONNREFUSED && errno != EINTR)
             return FAIL(CORALE_ERR_RESOURCE, "connect: %m");
-        if (!milliseconds_left(meeting))
+        if (!time_left(meeting))
             return FAIL(CORALE_ERR_TIMEOUT, "team '%s' did not form in time: rank 0 has not arrived", meeting->name);
-        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
-        pause = (long)min_size(2 * (size_t)pause, 10 * MILLISECOND);
+        await_socket(-1, 0, pause);
+        pause = min_size(2 * pause, 10 * MILLISECOND);
     }
     if (!is_same_user(socket))
         return FAIL(CORALE_ERR_UNREACHABLE, "another user holds the name '%s'", meeting->name);
     /* Rank 0 knows who is missing: give it time to say so. */
-    meeting->deadline = clock_ns(CLOCK_MONOTONIC) + (uint64_t)milliseconds_left(meeting) * MILLISECOND + SECOND;
+    meeting->deadline = clock_ns(CLOCK_MONOTONIC) + time_left(meeting) + SECOND;
     return transfer(meeting, socket, 0, &(struct greeting){meeting->rank, meeting->size}, sizeof(struct greeting),
                     POLLOUT);
 }

@@ -68,12 +68,29 @@ INLINE bool is_over(struct corale_request *request)
     return true;
 }
 
-INLINE void complete(struct corale_request *request)
+/* Requests that are over, and whose `completed` is due once the lock is free: a host may run the program's code in it.
+ */
+struct finished {
+    struct corale_request *first, **end;
+};
+
+INLINE void complete(struct corale_request *request, struct finished *finished)
 {
-    if (request->completed)
-        request->completed(request, request->status);
-    else
+    if (request->completed) {
+        *finished->end = request;
+        *(finished->end = &request->next) = NULL;
+    } else {
         atomic_store_explicit(&request->running, false, memory_order_release);
+    }
+}
+
+INLINE void leave_and_tell(const struct finished *finished)
+{
+    leave();
+    for (struct corale_request *request = finished->first, *next; request; request = next) {
+        next = request->next;
+        request->completed(request, request->status);
+    }
 }
 
 void request_start(struct lane *lane, struct corale_request *request)
@@ -83,9 +100,10 @@ void request_start(struct lane *lane, struct corale_request *request)
     request->given = false;
     request->status = CORALE_OK;
     atomic_store_explicit(&request->running, true, memory_order_relaxed);
+    struct finished finished = {NULL, &finished.first};
     enter();
     if (call_is_empty(&request->call) || (!lane->first && is_over(request))) {
-        complete(request);
+        complete(request, &finished);
     } else if (lane->first) {
         lane->last = lane->last->next = request;
         queue_post_early(lane);
@@ -94,7 +112,7 @@ void request_start(struct lane *lane, struct corale_request *request)
         lane->next = atomic_load_explicit(&agenda.busy, memory_order_relaxed);
         atomic_store_explicit(&agenda.busy, lane, memory_order_relaxed);
     }
-    leave();
+    leave_and_tell(&finished);
 }
 
 /* A lane is not touched after its last request completes: its owner may free it at once. */
@@ -103,6 +121,7 @@ bool requests_advance(void)
     if (!requests_pending() || !try_enter())
         return false;
     bool moved = false;
+    struct finished finished = {NULL, &finished.first};
     struct lane *previous = NULL;
     for (struct lane *lane = atomic_load_explicit(&agenda.busy, memory_order_relaxed); lane;) {
         struct corale_request *request = lane->first;
@@ -124,10 +143,10 @@ bool requests_advance(void)
                 atomic_store_explicit(&agenda.busy, next, memory_order_release);
             lane = next;
         }
-        complete(request);
+        complete(request, &finished);
         moved = true;
     }
-    leave();
+    leave_and_tell(&finished);
     return moved;
 }
 

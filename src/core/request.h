@@ -6,8 +6,7 @@
 struct corale_request {
     struct call call;
     struct corale_request *next;
-    /* May be NULL. Runs on the thread that finished the call, and may free the request. It must not call
-     * into this file. */
+    /* May be NULL. Runs on the thread that finished the call, and may free the request. */
     void (*completed)(struct corale_request *request, corale_status status);
     _Atomic bool running; /* kept only without `completed` */
     bool given;           /* it has posted early */

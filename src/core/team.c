@@ -74,6 +74,10 @@ void team_release(corale_team *team)
         return;
     close_lane(team->blocking);
     close_lane(team->queued);
+    if (team_is_broken(team)) {
+        lanes_reap();
+        peers_sweep(true);
+    }
     if (team->bridge)
         team->bridge->close(team);
     if (team->farewell.call)

@@ -126,9 +126,7 @@ static corale_status build(const struct comm *comm, const struct nodes *nodes, c
     team->bridge_state = span;
     if (!span->map || !equip(team->blocking) || !equip(team->queued))
         return FAIL(CORALE_ERR_RESOURCE, "out of memory");
-    if (comm->host->needs_line && !line_is_affordable())
-        return FAIL(CORALE_ERR_RESOURCE, "too many live communicators span nodes");
-    return CORALE_OK;
+    return comm->host->needs_line ? line_check() : CORALE_OK;
 }
 
 corale_status bridge_form(const struct comm *comm, const corale_host *host, const struct nodes *nodes,

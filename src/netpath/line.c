@@ -3,10 +3,20 @@
 #include "netpath/world.h"
 #include "shmem/error.h"
 
+#include <pthread.h>
+#include <stdlib.h>
+
 enum { AFFORDABLE_LINES = 128 };
 
 static _Atomic int open_lines;
 static _Atomic bool outlives_world; /* a session does, so MPI can still be called */
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct idup {
+    MPI_Comm copy;
+    struct idup *next;
+} * idups;
+static _Atomic int pending_idups;
 
 /* A dup would run the program's attribute callbacks. */
 static int create(MPI_Comm comm, MPI_Comm *line)
@@ -47,7 +57,39 @@ void line_close(MPI_Comm *line)
         PMPI_Comm_free(line);
 }
 
-bool line_is_affordable(void)
+void line_expect_idup(MPI_Comm copy)
 {
-    return open_lines < AFFORDABLE_LINES;
+    struct idup *idup = malloc(sizeof *idup);
+    pthread_mutex_lock(&lock);
+    pending_idups++; /* for good, if there is no memory to note it */
+    if (idup) {
+        *idup = (struct idup){copy, idups};
+        idups = idup;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void line_see_in_use(MPI_Comm comm)
+{
+    if (!pending_idups)
+        return;
+    pthread_mutex_lock(&lock);
+    struct idup **link = &idups;
+    while (*link && (*link)->copy != comm)
+        link = &(*link)->next;
+    struct idup *idup = *link;
+    if (idup) {
+        *link = idup->next;
+        pending_idups--;
+    }
+    pthread_mutex_unlock(&lock);
+    free(idup);
+}
+
+corale_status line_check(void)
+{
+    if (pending_idups)
+        return FAIL(CORALE_ERR_RESOURCE, "an MPI_Comm_idup may be under way");
+    return open_lines < AFFORDABLE_LINES ? CORALE_OK
+                                         : FAIL(CORALE_ERR_RESOURCE, "too many live communicators span nodes");
 }

@@ -18,6 +18,7 @@ static struct cds_list_head table[BUCKETS];
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic size_t mapped;
 static _Atomic size_t next_sweep = FIRST_SWEEP;
+static _Atomic uint64_t sweep_due;
 
 static void take_lock(void)
 {
@@ -101,10 +102,12 @@ void peer_release(struct peer *peer)
     atomic_fetch_sub(&peer->users, 1);
 }
 
-void peers_sweep(void)
+void peers_sweep(bool after_death)
 {
-    if (mapped < next_sweep)
+    uint64_t now = clock_ns(CLOCK_MONOTONIC_COARSE);
+    if (!after_death && mapped < next_sweep && now < sweep_due)
         return;
+    sweep_due = now + SECOND;
     take_lock();
     for (size_t i = 0; i < BUCKETS; i++) {
         struct peer *peer = NULL;

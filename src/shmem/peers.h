@@ -16,5 +16,6 @@ struct peer {
 corale_status peer_acquire(const struct segment_address *address, struct peer **peer);
 /* The mapping stays for the next team, until its owner has died. */
 void peer_release(struct peer *peer);
-/* Unmaps the unused arenas of dead processes. It looks only when the table has grown enough to pay for it. */
-void peers_sweep(void);
+/* Unmaps the unused arenas of dead processes. Asking is slow, so unless a death is likely, it looks only once a second
+ * or when the table has doubled. */
+void peers_sweep(bool after_death);

@@ -84,15 +84,22 @@ static uint64_t patience(const struct manners *manners, const bell_t *bell)
     return manners->crowding == CROWDING_CPUS && manners->behind_leader && bell ? 0 : SLEEP_AFTER;
 }
 
+/* With a bell, little is lost by waking less often; and many sleepers would use up a crowded CPU. Without one, as when
+ * waiting for a network, each rank along a message's way may lose a whole nap. */
+static uint64_t nap_length(const struct manners *manners, const bell_t *bell, uint64_t asleep)
+{
+    bool crowded = manners->crowding != CROWDING_NONE;
+    if (bell)
+        return min_size(NAP + asleep / 8, crowded ? LONGEST_NAP : 2 * NAP);
+    return crowded ? NAP : min_size((SLEEP_AFTER + asleep) / 256, NAP);
+}
+
 void waiter_rest(struct waiter *waiter, struct manners *manners, bell_t *bell)
 {
     if (waiter->armed) {
         waiter->armed = false;
-        /* With a bell, little is lost by waking less often; and many sleepers would use up a crowded CPU. */
-        uint64_t asleep = clock_ns(CLOCK_MONOTONIC) - waiter->sleep_at;
-        uint64_t longest = manners->crowding == CROWDING_NONE ? 2 * NAP : LONGEST_NAP;
         /* A rank that has rung may post to many others first. It would have to wake each of them for every post. */
-        if (nap(bell, bell ? min_size(NAP + asleep / 8, longest) : NAP))
+        if (nap(bell, nap_length(manners, bell, clock_ns(CLOCK_MONOTONIC) - waiter->sleep_at)))
             waiter->sleep_at = 0;
         if (manners->progress) /* untimed, as it runs in cold caches */
             manners->progress(manners->context);

@@ -2,6 +2,7 @@
 #include "core/collectives.h"
 #include "support/suite.h"
 #include "support/trial.h"
+#include "support/usage.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -76,6 +77,28 @@ static void wait_for_the_victim(struct member *self)
 TEST(requests_and_a_bcast_from_any_end_when_a_rank_dies)
 {
     assert_true(job_finish(job_start(RANKS, wait_for_the_victim, NULL), VICTIM));
+}
+
+static size_t mapped_bytes(void)
+{
+    return usage_status_bytes("VmSize");
+}
+
+/* Its pages last as long as any mapping of them. */
+static void drop_the_victims_arena(struct member *self)
+{
+    corale_team *team = member_team(self);
+    if (self->rank == 1)
+        raise(SIGKILL);
+    REQUIRE_ERROR(corale_barrier(team), CORALE_ERR_PEER_LOST, "rank 1 died");
+    size_t before = mapped_bytes();
+    corale_team_free(team);
+    REQUIRE(mapped_bytes() + (size_t)1024 * MIB < before);
+}
+
+TEST(freeing_a_broken_team_gives_up_a_dead_ranks_memory)
+{
+    assert_true(job_finish(job_start(2, drop_the_victims_arena, NULL), 1));
 }
 
 static void die_after_giving(struct member *self)
@@ -225,7 +248,8 @@ TEST(a_death_during_set_up_is_named_by_all)
         assert_true(job_finish(job_start(RANKS, die_while_joining, &victim), victim));
 }
 
-SUITE(cmocka_unit_test(every_survivor_of_every_collective_names_the_dead_rank),
+SUITE(cmocka_unit_test(freeing_a_broken_team_gives_up_a_dead_ranks_memory),
+      cmocka_unit_test(every_survivor_of_every_collective_names_the_dead_rank),
       cmocka_unit_test(requests_and_a_bcast_from_any_end_when_a_rank_dies),
       cmocka_unit_test(a_rank_that_did_its_part_before_dying_fails_nobody),
       cmocka_unit_test(a_rank_that_frees_the_team_too_early_is_named), cmocka_unit_test(a_stopped_rank_is_not_dead),

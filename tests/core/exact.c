@@ -255,6 +255,20 @@ TEST(a_ripple_is_exact_and_takes_only_widened_16_bit_floats)
     assert_true(job_run(3, ripple, NULL) && job_run(11, ripple, NULL) && job_run(19, ripple, NULL));
 }
 
+/* Ranks wrap round the machine, so an op that does not commute would take another tree. */
+JOB_TEST(a_built_in_op_commutes_whatever_its_field_says, 12)
+{
+    REQUIRE_OK(corale_set("topology", "package:2 core:2 pu:1"));
+    corale_team *team = member_team(self);
+    int64_t values[2000];
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = self->rank;
+    corale_op sum = self->rank % 3 ? CORALE_SUM : (corale_op){.code = CORALE_OP_SUM};
+    REQUIRE_OK(corale_allreduce(team, values, values, COUNT_OF(values), CORALE_INT64, sum));
+    REQUIRE(values[0] == 66 && values[COUNT_OF(values) - 1] == 66);
+    corale_team_free(team);
+}
+
 static void never_called(const void *left, void *right, size_t count, void *context)
 {
     GIVE_UP("the op ran on %zu elements at %p and %p, with %p", count, left, right, context);
@@ -393,7 +407,7 @@ SUITE(cmocka_unit_test(teams_of_1_to_64_are_exact_from_every_root), cmocka_unit_
       cmocka_unit_test(an_op_may_assign_whole_structs_of_which_the_type_has_one_member),
       cmocka_unit_test(columns_are_exact_and_leave_very_uneven_blocks_to_slices),
       cmocka_unit_test(a_ripple_is_exact_and_takes_only_widened_16_bit_floats),
-      cmocka_unit_test(empty_calls_need_no_buffers),
+      cmocka_unit_test(a_built_in_op_commutes_whatever_its_field_says), cmocka_unit_test(empty_calls_need_no_buffers),
       cmocka_unit_test(a_mapped_file_larger_than_the_ring_is_scattered_and_gathered),
       cmocka_unit_test(receivers_learn_an_unknown_root),
       cmocka_unit_test(a_rounded_sum_has_the_same_bits_on_every_rank_every_time),

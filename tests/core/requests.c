@@ -55,22 +55,44 @@ JOB_TEST(a_persistent_request_outlives_its_type_and_its_team, 2)
     corale_request_free(request);
 }
 
-JOB_TEST(a_started_call_advances_while_its_rank_waits_in_another_team, 2)
+static void meet_in_barrier(struct member *self, corale_team *other)
+{
+    (void)self;
+    REQUIRE_OK(corale_barrier(other));
+}
+
+static void meet_in_join(struct member *self, corale_team *other)
+{
+    char name[64];
+    snprintf(name, sizeof name, "pending-%d", getppid());
+    REQUIRE_OK(corale_team_join(name, self->rank, self->size, &other));
+    corale_team_free(other);
+}
+
+/* The `early` rank meets the other while its own part of the call is still to do. */
+static void check_progress_during(struct member *self, void (*meet)(struct member *, corale_team *), int early)
 {
     corale_team *team = member_team(self);
     corale_team *other = member_team(self);
     struct trial *trial = trial_create(&(struct question){CORALE_ALLREDUCE, 0, LONG_XOR, 200000}, self->rank, 2);
     corale_request *request = NULL;
     REQUIRE_OK(corale_start(team, trial_load(trial), &request));
-    if (self->rank == 0)
-        REQUIRE_OK(corale_barrier(other));
+    if (self->rank == early)
+        meet(self, other);
     trial_check(trial, corale_wait(request));
-    if (self->rank == 1)
-        REQUIRE_OK(corale_barrier(other));
+    if (self->rank != early)
+        meet(self, other);
     corale_request_free(request);
     trial_free(trial);
     corale_team_free(other);
     corale_team_free(team);
+}
+
+JOB_TEST(a_started_call_advances_while_its_rank_waits_in_another_team_or_for_one, 2)
+{
+    check_progress_during(self, meet_in_barrier, 0);
+    check_progress_during(self, meet_in_join, 0);
+    check_progress_during(self, meet_in_join, 1);
 }
 
 /* Rank 0 starts them before the others do, and makes no further call until those have finished. */
@@ -152,7 +174,7 @@ JOB_TEST(four_threads_form_and_use_a_team_each_at_once, 2)
 
 SUITE(cmocka_unit_test(hundreds_of_calls_on_several_teams_finish_in_any_order),
       cmocka_unit_test(a_persistent_request_outlives_its_type_and_its_team),
-      cmocka_unit_test(a_started_call_advances_while_its_rank_waits_in_another_team),
+      cmocka_unit_test(a_started_call_advances_while_its_rank_waits_in_another_team_or_for_one),
       cmocka_unit_test(several_short_calls_finish_while_a_rank_that_started_them_computes),
       cmocka_unit_test(a_wait_drives_the_host_for_as_long_as_it_lasts),
       cmocka_unit_test(four_threads_form_and_use_a_team_each_at_once))

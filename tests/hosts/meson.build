@@ -166,6 +166,7 @@ foreach abi, mpi : mpis
       },
       'progress': {'job': ['3', programs['progress']]},
       'threads with requests': {'job': ['3', programs['threads'], 'threads_advance_each_others_requests']},
+      'request from a callback': {'job': ['3', programs['threads'], 'a_callback_may_start_a_request']},
       'mismatched request': {'job': ['3', programs['mistakes'], 'a_request_carries_its_mismatch']},
       'MCA parameter': {
         'job': ['3', '--mca', 'coll_corale_warmup', '1'] + each,

@@ -1,6 +1,7 @@
 /* MPI collectives on several hosts, against plain arithmetic. The arguments name the scenarios to run.
  * The sizes assume CORALE_LEADER_SEGMENT=4K, except in the scenarios that say "large". */
 #include "trial.h"
+#include "usage.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -331,6 +332,39 @@ static void with_threads_a_send_may_outlive_its_communicator(void)
     free(data);
 }
 
+/* The last rank's leader drives the host while it waits, and so takes in whatever the root has sent. */
+static void a_slow_rank_holds_the_root_back(void)
+{
+    enum { CALLS = 10000 };
+    static int data[KIB];
+    long before = memory_in_use();
+    for (int call = 0; call < CALLS; call++) {
+        data[KIB - 1] = world_rank == 0 ? call : -1;
+        sleep_ms(world_rank == world_size - 1 && call == 100 ? 1000 : 0);
+        MPI_Bcast(data, KIB, MPI_INT, 0, MPI_COMM_WORLD);
+        CHECK(data[KIB - 1] == call);
+    }
+    CHECK(memory_in_use() - before < 8L * MIB || getenv("SANITIZED"));
+}
+
+/* Open MPI makes one communicator at a time, and rank 0's copy of the world comes first. */
+static void set_up_does_not_wait_for_an_idup(void)
+{
+    MPI_Comm fresh = MPI_COMM_NULL;
+    MPI_Comm copy = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &fresh);
+    for (int turn = 0; turn < 2; turn++)
+        if (turn == (world_rank > 0))
+            MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
+        else
+            MPI_Barrier(fresh);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    check_sum(copy, 0);
+    MPI_Comm_free(&copy);
+    MPI_Comm_free(&fresh);
+}
+
 /* More than the preloads make private communicators for. */
 static void many_communicators_can_live(void)
 {
@@ -402,6 +436,8 @@ int main(int argc, char **argv)
         SCENARIO(communicators_take_requests_in_any_order_and_may_be_freed),
         SCENARIO(threads_set_up_their_communicators_at_once),
         SCENARIO(with_threads_a_send_may_outlive_its_communicator),
+        SCENARIO(a_slow_rank_holds_the_root_back),
+        SCENARIO(set_up_does_not_wait_for_an_idup),
         SCENARIO(many_communicators_can_live),
         SCENARIO(errors_between_leaders_reach_the_handler),
     };

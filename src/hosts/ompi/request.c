@@ -12,7 +12,8 @@ static void completed(struct corale_request *core, corale_status status)
     if (status == CORALE_OK)
         report_served(&core->call, request->req_persistent ? FORM_PERSISTENT : FORM_NONBLOCKING);
     request->req_status.MPI_ERROR =
-        status == CORALE_OK ? MPI_SUCCESS : mpi_error_from(request->req_mpi_object.comm, status);
+        status == CORALE_OK ? MPI_SUCCESS
+                            : mpi_error_from(request->req_mpi_object.comm, team_failure(core->call.lane->local->team));
     ompi_request_complete(request, true);
 }
 

@@ -15,10 +15,11 @@ static int as_mpi_code(int code)
     return code >= 0 ? code : code == OMPI_ERR_OUT_OF_RESOURCE ? MPI_ERR_NO_MEM : MPI_ERR_INTERN;
 }
 
-static int send_bytes(const void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request)
+static int send_bytes(const void *data, int bytes, bool synchronous, int rank, int tag, MPI_Comm comm,
+                      MPI_Request *request)
 {
-    return as_mpi_code(MCA_PML_CALL(
-        isend(data, (size_t)bytes, MPI_BYTE, rank, reserved(tag), MCA_PML_BASE_SEND_STANDARD, comm, request)));
+    mca_pml_base_send_mode_t mode = synchronous ? MCA_PML_BASE_SEND_SYNCHRONOUS : MCA_PML_BASE_SEND_STANDARD;
+    return as_mpi_code(MCA_PML_CALL(isend(data, (size_t)bytes, MPI_BYTE, rank, reserved(tag), mode, comm, request)));
 }
 
 static int receive_bytes(void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request)

@@ -1,6 +1,7 @@
 #include "hosts/pmpi/comms.h"
 
 #include "hosts/pmpi/host.h"
+#include "netpath/line.h"
 #include "netpath/world.h"
 
 #include <pthread.h>
@@ -82,6 +83,7 @@ static int add(MPI_Comm handle, struct entry **added)
     int rank = 0;
     int size = 0;
     comms_start(handle);
+    line_see_in_use(handle);
     int code = PMPI_Comm_test_inter(handle, &inter);
     if (code != MPI_SUCCESS)
         return code;
@@ -126,6 +128,7 @@ static int free_by(int (*host_free)(MPI_Comm *), MPI_Comm *handle)
 {
     struct dying one = {handle ? *handle : MPI_COMM_NULL, dying};
     recent_comms[handle_hash((uintptr_t)one.handle)] = NULL;
+    line_see_in_use(one.handle);
     dying = &one;
     int code = host_free(handle);
     dying = one.outer;
@@ -143,6 +146,30 @@ CORALE_API int PMPI_Comm_disconnect(MPI_Comm *handle)
     return free_by(HOST(PMPI_Comm_disconnect), handle);
 }
 ALSO_AS_MPI(Comm_disconnect)
+
+#ifdef OPEN_MPI /* which sets the handle at once */
+static int expect_copy(int code, const MPI_Comm *copy)
+{
+    if (code == MPI_SUCCESS)
+        line_expect_idup(*copy);
+    return code;
+}
+
+CORALE_API int PMPI_Comm_idup(MPI_Comm handle, MPI_Comm *copy, MPI_Request *request)
+{
+    return expect_copy(HOST(PMPI_Comm_idup)(handle, copy, request), copy);
+}
+ALSO_AS_MPI(Comm_idup)
+
+/* One preload serves versions 4 and 5. A program may find this function and take the host to have it. */
+CORALE_API int PMPI_Comm_idup_with_info(MPI_Comm handle, MPI_Info info, MPI_Comm *copy, MPI_Request *request)
+{
+    __typeof__(PMPI_Comm_idup_with_info) *with_info = HOST(PMPI_Comm_idup_with_info);
+    return with_info ? expect_copy(with_info(handle, info, copy, request), copy)
+                     : PMPI_Comm_idup(handle, copy, request);
+}
+ALSO_AS_MPI(Comm_idup_with_info)
+#endif
 
 int comms_find_slowly(MPI_Comm handle, struct comm **comm)
 {

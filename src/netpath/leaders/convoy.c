@@ -11,7 +11,7 @@ struct convoy *convoy_create(const struct map *map, struct channel channel)
 {
     size_t legs = (size_t)map->most_legs;
     struct convoy *convoy = calloc(1, sizeof *convoy + WINDOW * legs * (sizeof(struct leg) + sizeof(MPI_Request)) +
-                                          (2 * legs + 1) * sizeof(int));
+                                          (2 * legs + 1) * sizeof(int) + (size_t)map->nodes);
     if (!convoy)
         return NULL;
     struct leg *all_legs = (struct leg *)(convoy + 1);
@@ -20,6 +20,7 @@ struct convoy *convoy_create(const struct map *map, struct channel channel)
     convoy->requests = (MPI_Request *)(all_legs + WINDOW * legs);
     convoy->family.ranks = (int *)(convoy->requests + WINDOW * legs);
     convoy->family.bounds = convoy->family.ranks + legs;
+    convoy->unconfirmed = (uint8_t *)(convoy->family.bounds + legs + 1);
     for (size_t i = 0; i < WINDOW; i++)
         convoy->berths[i].round.legs = all_legs + i * legs;
     for (size_t i = 0; i < WINDOW * legs; i++)
@@ -103,6 +104,18 @@ static size_t operand_offset(const struct round *round, int index)
     return (size_t)index * round_up(bytes_of(round->legs), LINE);
 }
 
+/* A leader that only sends could run ahead without limit, and the receiver's MPI would store all that it sent. So one
+ * message in a MiB, or in 256, waits for its receiver. */
+static bool needs_confirming(struct convoy *convoy, const struct leg *leg)
+{
+    enum { UNIT = 4 * KIB };
+    if (!is_one_of(convoy->route->collective, ONE_WAY))
+        return false;
+    size_t units = convoy->unconfirmed[leg->node] + divide_up(bytes_of(leg), UNIT);
+    convoy->unconfirmed[leg->node] = (uint8_t)(units > UINT8_MAX ? 0 : units);
+    return units > UINT8_MAX;
+}
+
 static void post_round(struct convoy *convoy, struct berth *berth)
 {
     const struct channel *channel = &convoy->channel;
@@ -118,7 +131,8 @@ static void post_round(struct convoy *convoy, struct berth *berth)
         int bytes = (int)bytes_of(leg);
         int rank = rank_of(convoy, leg->node);
         int tag = channel->first_tag + number;
-        int code = leg->kind == LEG_SEND ? channel->wire->send(data, bytes, rank, tag, channel->comm, request)
+        int code = leg->kind == LEG_SEND ? channel->wire->send(data, bytes, needs_confirming(convoy, leg), rank, tag,
+                                                               channel->comm, request)
                                          : channel->wire->receive(data, bytes, rank, tag, channel->comm, request);
         berth->pending++;
         berth->receiving += leg->kind != LEG_SEND;

@@ -41,6 +41,7 @@ struct convoy {
     struct family family;
     struct berth berths[WINDOW];
     MPI_Request *requests; /* map->most_legs for each berth */
+    uint8_t *unconfirmed;  /* by node: see needs_confirming */
 };
 
 /* NULL: no memory. */

@@ -1,8 +1,8 @@
 #include "netpath/leaders/wire.h"
 
-static int send(const void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request)
+static int send(const void *data, int bytes, bool synchronous, int rank, int tag, MPI_Comm comm, MPI_Request *request)
 {
-    return PMPI_Isend(data, bytes, MPI_BYTE, rank, tag, comm, request);
+    return (synchronous ? PMPI_Issend : PMPI_Isend)(data, bytes, MPI_BYTE, rank, tag, comm, request);
 }
 
 static int receive(void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request)

@@ -13,8 +13,8 @@ struct arrival {
 };
 
 struct wire {
-    /* Tags are below WIRE_TAGS. */
-    int (*send)(const void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request);
+    /* Tags are below WIRE_TAGS. A synchronous send ends only once it is being received. */
+    int (*send)(const void *data, int bytes, bool synchronous, int rank, int tag, MPI_Comm comm, MPI_Request *request);
     int (*receive)(void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request);
     /* Lists the requests that have ended, and sets them to MPI_REQUEST_NULL. It drives the host. */
     int (*collect)(MPI_Request *requests, int count, struct arrival *arrivals, int *arrived);
