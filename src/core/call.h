@@ -19,6 +19,15 @@ INLINE ptrdiff_t number_at(struct numbers numbers, int index)
     return numbers.wide ? ((const ptrdiff_t *)numbers.at)[index] : ((const int *)numbers.at)[index];
 }
 
+/* Of those from `first` up to `end`. A negative one counts as above PTRDIFF_MAX. */
+INLINE size_t numbers_largest(struct numbers numbers, int first, int end)
+{
+    size_t largest = 0;
+    for (int i = first; i < end; i++)
+        largest = max_size(largest, (size_t)number_at(numbers, i));
+    return largest;
+}
+
 /* As corale_buffer. The arrays are read only where has_counts(), and `types` only by alltoallw. */
 struct side {
     const void *base;

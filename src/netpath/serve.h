@@ -72,8 +72,7 @@ INLINE bool take_side(struct operands *operands, const struct comm *comm, struct
     side->offsets = given->offsets;
     if (!given->counts.at || (!given->offsets.at && collective != CORALE_REDUCE_SCATTER))
         return false;
-    for (int rank = 0; rank < comm->size; rank++)
-        side->count = max_size(side->count, (size_t)number_at(given->counts, rank));
+    side->count = max_size(side->count, numbers_largest(given->counts, 0, comm->size));
     return side->count <= PTRDIFF_MAX && /* or one was negative */
            (collective != CORALE_ALLTOALLW || operands_take_types(operands, comm, given->types, side));
 }
@@ -198,6 +197,9 @@ INLINE int serve_brief(const struct comm *comm, const struct mpi_args *args, enu
     struct call call;
     call_clear_sides(&call);
     call.plain = true;
+    /* This spares a large team a second walk through the counts. */
+    if (has_counts(collective) && team && comm->size > SLOTS && !team->blocking->brief_below[collective])
+        return NOT_BRIEF;
     if (!algorithm || !(blocks || is_one_of(collective, EVEN)) ||
         UNLIKELY(!team || comm->in_host || take_arguments(&operands, comm, args, &call) != REASON_NONE ||
                  !call_measure_sizes(&call, collective, comm->rank, comm->size)))

@@ -24,10 +24,15 @@ INLINE size_t uneven_group_size(const struct call *call)
     return max_size(call->collective == CORALE_SCATTERV ? filling_slots : 0, UNEVEN_GROUP);
 }
 
+INLINE size_t best_group_size(const struct call *call)
+{
+    return min_size((size_t)call->lane->size,
+                    is_uneven(call) ? uneven_group_size(call) : call->lane->chunk / call->bytes);
+}
+
 INLINE int group_size(const struct call *call)
 {
-    return (int)min_size((size_t)call->lane->size,
-                         is_uneven(call) ? uneven_group_size(call) : call->lane->chunk / call->bytes);
+    return call->at.index;
 }
 
 INLINE size_t labels_bytes(const struct call *call)
@@ -53,10 +58,20 @@ INLINE struct block block_for(const struct call *call, const struct side *side, 
     return rank == call->lane->rank ? block_of_bytes(NULL, 0) : side_block(call, side, rank);
 }
 
+/* Most groups are, in a sparse exchange. */
+INLINE bool is_left_out(const struct call *call, const struct side *side, struct group group)
+{
+    if (!is_one_of(call->collective, ALLTOALLS & UNEVEN))
+        return false;
+    return numbers_largest(side->counts, group.first, group.end) == 0;
+}
+
 /* None for a group that gets nothing, so a sparse exchange does not tie all ranks together. But all of a group are
  * readers, as one that expects a block by mistake must find its label. */
 static bool give_tray(struct call *call, uint64_t step, struct group group)
 {
+    if (is_left_out(call, &call->send, group))
+        return true;
     size_t bytes = labels_bytes(call);
     bool empty = true;
     for (int rank = group.first; rank < group.end; rank++) {
@@ -105,11 +120,14 @@ INLINE const char *find_on_tray(struct call *call, int writer, const char *tray,
     return place;
 }
 
-/* The watch cannot tell that a tray is missing: its writer may have gone on to wait for this rank's stream. */
+/* The watch cannot tell that a tray is missing: its writer may have gone on to wait for this rank's stream. Asking
+ * at every poll would keep taking the line of the writer's releases. */
 INLINE const char *receive_tray(struct call *call, int writer, uint64_t step)
 {
+    enum { POLLS_PER_ASKING = 64 };
     const char *tray = receive(call, writer, step, labels_bytes(call));
-    if (!tray && has_released(call, writer, step) && !(tray = receive(call, writer, step, labels_bytes(call))))
+    if (!tray && ++call->at.cursor % POLLS_PER_ASKING == 0 && has_released(call, writer, step) &&
+        !(tray = receive(call, writer, step, labels_bytes(call))))
         watch_nothing_sent(call->lane, writer);
     return tray;
 }
@@ -119,6 +137,8 @@ static bool take_trays(struct call *call, uint64_t step, struct group writers)
 {
     struct progress *at = &call->at;
     const char **sources = call->lane->sources;
+    if (is_left_out(call, &call->recv, writers))
+        return true;
     for (int rank = writers.first; rank < writers.end && !is_awaiting(call, step); rank++)
         if (needs_tray(call, block_from(call, rank).bytes))
             expect(call, rank, step, labels_bytes(call));
@@ -146,30 +166,25 @@ static bool take_trays(struct call *call, uint64_t step, struct group writers)
     return true;
 }
 
-INLINE int rounds_of(const struct call *call)
-{
-    return (int)divide_up((size_t)call->lane->size, (size_t)group_size(call));
-}
-
 INLINE struct group group_at(const struct call *call, int number)
 {
     int end = (number + 1) * group_size(call);
     return (struct group){end - group_size(call), end < call->lane->size ? end : call->lane->size};
 }
 
-INLINE struct group readers_in(const struct call *call, int round)
+/* Groups meet when their numbers add up to the round. `own` is this rank's. */
+INLINE struct group readers_in(const struct call *call, int round, int rounds, int own)
 {
     if (is_one_of(call->collective, SCATTERS))
         return call->lane->rank == call->root ? group_at(call, round) : (struct group){0};
-    return group_at(call, (round + rounds_of(call) - call->lane->rank / group_size(call)) % rounds_of(call));
+    return group_at(call, round - own + (round < own ? rounds : 0));
 }
 
-INLINE struct group writers_in(const struct call *call, int round)
+INLINE struct group writers_in(const struct call *call, int round, int rounds, int own)
 {
     if (!is_one_of(call->collective, SCATTERS))
-        return readers_in(call, round);
-    bool served = call->lane->rank != call->root && call->lane->rank / group_size(call) == round;
-    return (struct group){call->root, call->root + served};
+        return readers_in(call, round, rounds, own);
+    return (struct group){call->root, call->root + (call->lane->rank != call->root && own == round)};
 }
 
 /* Taking never overtakes giving, which makes it safe in place. A rank releases the rounds that bring it nothing too:
@@ -177,24 +192,29 @@ INLINE struct group writers_in(const struct call *call, int round)
 static bool exchange_trays(struct call *call)
 {
     struct progress *at = &call->at;
-    for (int rounds = rounds_of(call); at->taking.round < rounds; release(call, (uint64_t)at->taking.round++)) {
+    int rounds = (call->lane->size - 1) / group_size(call) + 1;
+    int own = call->lane->rank / group_size(call);
+    for (; at->taking.round < rounds; release(call, (uint64_t)at->taking.round++)) {
         while (at->giving.round < rounds &&
-               give_tray(call, (uint64_t)at->giving.round, readers_in(call, at->giving.round)))
+               give_tray(call, (uint64_t)at->giving.round, readers_in(call, at->giving.round, rounds, own)))
             at->giving.round++;
         if (at->taking.round == at->giving.round ||
-            !take_trays(call, (uint64_t)at->taking.round, writers_in(call, at->taking.round)))
+            !take_trays(call, (uint64_t)at->taking.round, writers_in(call, at->taking.round, rounds, own)))
             return false;
     }
     at->step = (uint64_t)at->taking.round;
     return true;
 }
 
-/* It has no AWAIT, as the streams' algorithm needs at->resume. at->step is 0 until the trays are done. */
+/* It has no AWAIT, as the streams' algorithm needs at->resume. at->step is 0 until the trays are done, and
+ * at->index is the size of a group. */
 static bool step(struct call *call)
 {
     struct progress *at = &call->at;
     bool scatters = is_one_of(call->collective, SCATTERS);
     if (!at->carried) {
+        at->index = (int)best_group_size(call);
+        at->cursor = 0;
         at->carried = (call->lane->chunk - labels_bytes(call)) / (size_t)group_size(call);
         at->giving = at->taking = (struct turn){0};
         at->more = false;
