@@ -2,6 +2,7 @@
 
 #include "core/settings.h"
 #include "netpath/bridge.h"
+#include "netpath/registration.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -78,6 +79,7 @@ static corale_status form_team(struct comm *comm)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, look_for_gpus);
+    registration_protect();
     named_types_load();
     comm->refusal = REASON_NO_TEAM;
     if (comm->size == 1) {

@@ -19,15 +19,20 @@ static bool finalizing;
 
 /* A session that begins after MPI_Finalize may give out the key again, and the handles of types that were never freed.
  */
-static int drop_shortcuts(MPI_Comm self, int keyval, void *value, void *state)
+void derived_stop_keeping(void)
 {
-    (void)self, (void)keyval, (void)value, (void)state;
     pthread_mutex_lock(&lock);
     finalizing = true;
     key = MPI_KEYVAL_INVALID;
     for (size_t i = 0; i < NAMED_SLOTS; i++)
         shortcuts[i].handle = 0;
     pthread_mutex_unlock(&lock);
+}
+
+static int on_finalize(MPI_Comm self, int keyval, void *value, void *state)
+{
+    (void)self, (void)keyval, (void)value, (void)state;
+    derived_stop_keeping();
     return MPI_SUCCESS;
 }
 
@@ -63,7 +68,7 @@ static void remember(MPI_Datatype handle, const corale_type *type)
     pthread_mutex_lock(&lock);
     if (key == MPI_KEYVAL_INVALID && !finalizing && world_exists()) {
         int created = MPI_KEYVAL_INVALID;
-        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, drop_shortcuts, &created, NULL);
+        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &created, NULL);
         PMPI_Comm_set_attr(MPI_COMM_SELF, created, NULL);
         PMPI_Comm_free_keyval(&created);
         PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &created, NULL);

@@ -18,3 +18,6 @@ struct type_reader {
 /* Like rebuild_type. `reader` may be NULL. */
 corale_status derived_translate(MPI_Datatype handle, const struct type_reader *reader, struct type_storage *storage,
                                 const corale_type **type);
+
+/* For good, as MPI_Finalize begins. */
+void derived_stop_keeping(void);

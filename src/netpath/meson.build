@@ -19,6 +19,7 @@ netpath_sources = leader_sources + files(
   'pipeline.c',
   'rebuild.c',
   'recipe.c',
+  'registration.c',
   'report.c',
   'serve.c',
 )

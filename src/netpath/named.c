@@ -69,8 +69,26 @@ static void add(const struct kind *kind, const MPI_Datatype *handles, size_t cou
 
 #define ADD(kind, ...) add(&(kind), (MPI_Datatype[]){__VA_ARGS__}, COUNT_OF(((MPI_Datatype[]){__VA_ARGS__})))
 
+/* The kernels' true is 1. An MPICH that was built with some Fortran compilers has -1. */
+static bool fortran_true_is_one(void)
+{
+#ifdef MPICH
+    int32_t operands[2] = {1, 1};
+    int size = 0;
+    MPI_Datatype type = MPI_LOGICAL;
+    if (type != MPI_DATATYPE_NULL)
+        PMPI_Type_size(type, &size);
+    if (size == sizeof *operands)
+        PMPI_Reduce_local(operands, operands + 1, 1, type, MPI_LOR);
+    return operands[1] != -1;
+#else
+    return true;
+#endif
+}
+
 static void load(void)
 {
+    const struct kind *fortran_logical = fortran_true_is_one() ? &logical : &text;
     ADD(c_real, MPI_DOUBLE, MPI_FLOAT, MPI_LONG_DOUBLE);
     ADD(c_signed, MPI_INT, MPI_LONG, MPI_LONG_LONG, MPI_SHORT, MPI_SIGNED_CHAR, MPI_INT8_T, MPI_INT16_T, MPI_INT32_T,
         MPI_INT64_T);
@@ -78,7 +96,8 @@ static void load(void)
         MPI_UINT8_T, MPI_UINT16_T, MPI_UINT32_T, MPI_UINT64_T);
     ADD(*(CHAR_MIN < 0 ? &c_signed : &c_unsigned), MPI_CHAR); /* outside the standard, yet every host takes it */
     ADD(other_integer, MPI_INTEGER, MPI_AINT, MPI_OFFSET, MPI_COUNT);
-    ADD(logical, MPI_LOGICAL, MPI_C_BOOL, MPI_CXX_BOOL);
+    ADD(logical, MPI_C_BOOL, MPI_CXX_BOOL);
+    ADD(*fortran_logical, MPI_LOGICAL);
     ADD(byte, MPI_BYTE);
     ADD(text, MPI_PACKED, MPI_CHARACTER, MPI_WCHAR);
     ADD(fortran_real, MPI_REAL, MPI_DOUBLE_PRECISION);
@@ -96,7 +115,7 @@ static void load(void)
     ADD(other_integer, MPI_INTEGER16);
 #endif
 #ifdef MPI_LOGICAL8
-    ADD(logical, MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8);
+    ADD(*fortran_logical, MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8);
 #endif
 #ifdef MPI_REAL8
     ADD(fortran_real, MPI_REAL4, MPI_REAL8);

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Unused ranges, by rising offset, never adjacent. */
@@ -15,6 +16,7 @@ struct gap {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct segment arena;
 static struct gap *gaps;
+static _Atomic bool keeps_pages;
 
 /* The mapping stays, since the child may still read shared buffers. */
 static void forget_in_child(void)
@@ -121,6 +123,13 @@ static corale_status populate(char *start, size_t bytes, struct placement placem
     return status != CORALE_OK ? status : segment_reserve(&arena, (size_t)(start - arena.base), bytes);
 }
 
+static void give_back(size_t offset, size_t bytes)
+{
+    take_lock();
+    add_gap(offset, offset + bytes);
+    drop_lock();
+}
+
 corale_status arena_alloc(size_t bytes, size_t alignment, struct placement placement, char **start)
 {
     take_lock();
@@ -132,7 +141,7 @@ corale_status arena_alloc(size_t bytes, size_t alignment, struct placement place
     *start = arena.base + offset;
     corale_status status = populate(*start, bytes, placement);
     if (status != CORALE_OK)
-        arena_free(*start, bytes);
+        give_back(offset, bytes);
     return status;
 }
 
@@ -141,10 +150,16 @@ void arena_free(char *start, size_t bytes)
     if (!arena_holds(start))
         return; /* inherited through fork: the parent still uses it */
     size_t offset = (size_t)(start - arena.base);
-    segment_discard(&arena, offset, bytes);
-    take_lock();
-    add_gap(offset, offset + bytes);
-    drop_lock();
+    if (keeps_pages)
+        memset(start, 0, bytes);
+    else
+        segment_discard(&arena, offset, bytes);
+    give_back(offset, bytes);
+}
+
+void arena_keep_pages(void)
+{
+    keeps_pages = true;
 }
 
 corale_status arena_replace(char *start, size_t bytes, struct placement placement)

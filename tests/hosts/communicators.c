@@ -47,7 +47,7 @@ static void an_attribute_may_call_a_collective_as_its_communicator_is_freed(void
 {
     int key = MPI_KEYVAL_INVALID;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sum_on_the_way_out, &key, NULL);
-    for (int round = 0; round < 8; round++) {
+    for (int round = 0; round < 16; round++) {
         MPI_Comm comm = MPI_COMM_NULL;
         doing("round %d", round);
         MPI_Comm_split(MPI_COMM_WORLD, round % 2 && world_rank == 0, 0, &comm);
@@ -55,14 +55,25 @@ static void an_attribute_may_call_a_collective_as_its_communicator_is_freed(void
             check_sum(comm, round);
         MPI_Comm_set_attr(comm, key, NULL);
         check_sum(comm, round);
+        /* MPICH then runs the callbacks only in the wait. */
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (round >= 8 && world_rank == 1)
+            MPI_Irecv(NULL, 0, MPI_INT, rank_in(comm) + 1, 0, comm, &request);
+        if (round >= 8 && world_rank == 2)
+            MPI_Send(NULL, 0, MPI_INT, rank_in(comm) - 1, 0, comm);
         MPI_Comm_free(&comm);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
     MPI_Comm_free_keyval(&key);
 }
 
-static int sum_on_the_world(MPI_Comm comm, int key, void *value, void *state)
+/* The list of MPI_COMM_SELF's attributes is half taken down by now, and a dup walks it. */
+static int sum_on_the_world(MPI_Comm self, int key, void *value, void *state)
 {
-    (void)comm;
+    MPI_Comm copy = MPI_COMM_NULL;
+    check_sum(self, 0);
+    MPI_Comm_dup(self, &copy);
+    MPI_Comm_free(&copy);
     return sum_on_the_way_out(MPI_COMM_WORLD, key, value, state);
 }
 
@@ -109,6 +120,23 @@ static void files_are_written_and_read_collectively(void)
     MPI_Type_free(&cyclic);
 }
 
+/* In Open MPI, a rank that finds the file long enough already leaves out a bcast that the others make. */
+static void a_rank_may_be_late_to_preallocate_a_file(void)
+{
+    char path[256];
+    MPI_File file = MPI_FILE_NULL;
+    MPI_Offset size = 0;
+    snprintf(path, sizeof path, "%s/preallocated", getenv("TMPDIR"));
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
+                  &file);
+    sleep_ms(world_rank == world_size - 1 ? 100 : 0);
+    MPI_File_preallocate(file, 4096);
+    MPI_File_sync(file);
+    MPI_File_get_size(file, &size);
+    CHECK(size == 4096 && MPI_File_close(&file) == MPI_SUCCESS);
+}
+
 static void a_window_may_lie_in_allocated_memory(void)
 {
     int *memory = NULL;
@@ -141,9 +169,10 @@ static void spawned_ranks_join_their_parents(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(a_lone_rank_needs_no_peers),
         SCENARIO(intercommunicators_go_to_the_host_until_merged),
         SCENARIO(finalize_may_call_a_collective),
+        SCENARIO(a_lone_rank_needs_no_peers),
+        SCENARIO(a_rank_may_be_late_to_preallocate_a_file),
         SCENARIO(a_communicator_may_never_be_freed),
         SCENARIO(files_are_written_and_read_collectively),
         SCENARIO(a_window_may_lie_in_allocated_memory),

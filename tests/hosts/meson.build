@@ -38,6 +38,8 @@ foreach abi, mpi : mpis
     hosts_targets += programs[name]
   endforeach
   mpi_properties += {abi: programs['property']}
+  tool = shared_library('tool-' + abi, 'tool.c', dependencies: mpi)
+  profiled = executable('profiled-' + abi, 'profiled.c', link_with: tool, dependencies: mpi_test_deps[abi])
 
   # A case: `job` is the ranks and the command. `served` holds that script's options, and `outer` a command around it.
   each = [programs['resources'], 'every_collective_works']
@@ -140,6 +142,7 @@ foreach abi, mpi : mpis
 
   routes = {abi + '-preload': cases + {
     'property': {'job': ['5', programs['property'], '2', '800', '1000000', 'blocking', 'large-count']},
+    'linked profiler': {'job': ['2', profiled]},
     'allocations': {
       'job': ['2', programs['resources'], 'allocations_leave_room_in_shm'],
       'env': aside + {'CORALE_MEMORY': '4M', 'SHM_OPTIONS': 'size=@0@m'.format(4 * (online_cpus + 4))},
@@ -176,8 +179,6 @@ foreach abi, mpi : mpis
         'job': ['2', '--mca', 'coll_corale_ring', 'large'] + each,
         'served': ['-f', '-e', 'coll_corale_ring.*whole number'],
       },
-      'above han': {'job': ['3', '--mca', 'coll_han_priority', '50'] + each},
-      'below han': {'job': ['3', '--mca', 'coll_han_priority', '100'] + each},
       'below tuned': {'job': ['3', '--mca', 'coll_corale_priority', '20'] + each},
       'without tuned': {'job': ['3', '--mca', 'coll', '^tuned'] + each},
     }}

@@ -155,6 +155,44 @@ static void persistent_requests_start_in_any_order(void)
         MPI_Request_free(&requests[i]);
 }
 
+/* MPI forbids it, but mpi4py and Open MPI's Java binding do so, and the host has read them by then. */
+static void the_arrays_of_a_request_may_go_at_once(void)
+{
+    int *counts = allocate((size_t)world_size, sizeof *counts);
+    int *places = allocate((size_t)world_size, sizeof *places);
+    int *in = allocate((size_t)world_size, sizeof *in);
+    int *out = allocate((size_t)world_size, sizeof *out);
+    for (int kind = 0; kind < 5; kind++) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        for (int rank = 0; rank < world_size; rank++) {
+            counts[rank] = 1;
+            places[rank] = rank;
+            in[rank] = world_rank + 1;
+            out[rank] = kind == 4 ? in[rank] : 0;
+        }
+        sleep_ms(world_rank == 1 ? 10 : 0);
+        if (kind == 0)
+            MPI_Iallgatherv(in, 1, MPI_INT, out, counts, places, MPI_INT, MPI_COMM_WORLD, &request);
+        else if (kind == 1)
+            MPI_Igatherv(in, 1, MPI_INT, out, counts, places, MPI_INT, 0, MPI_COMM_WORLD, &request);
+        else if (kind == 2)
+            MPI_Ireduce_scatter(in, out, counts, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &request);
+        else
+            MPI_Ialltoallv(kind == 4 ? MPI_IN_PLACE : in, counts, places, MPI_INT, out, counts, places, MPI_INT,
+                           MPI_COMM_WORLD, &request);
+        for (int rank = 0; rank < world_size; rank++)
+            counts[rank] = places[rank] = 0;
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        for (int rank = 0; kind != 2 && rank < world_size; rank++)
+            CHECK(out[rank] == (kind == 1 && world_rank > 0 ? 0 : rank + 1));
+        CHECK(kind != 2 || out[0] == world_size);
+    }
+    free(counts);
+    free(places);
+    free(in);
+    free(out);
+}
+
 /* Open MPI's idup makes its own iallreduces of one int, at other places among these on each rank. */
 static void idup_runs_among_calls_that_look_like_its_own(void)
 {
@@ -206,6 +244,7 @@ int main(int argc, char **argv)
         SCENARIO(ranks_with_unlike_bindings_agree),
         SCENARIO(requests_outlive_their_type_op_and_communicator),
         SCENARIO(persistent_requests_start_in_any_order),
+        SCENARIO(the_arrays_of_a_request_may_go_at_once),
         SCENARIO(idup_runs_among_calls_that_look_like_its_own),
     };
     return run_scenarios(argc, argv, scenarios, COUNT_OF(scenarios), MPI_THREAD_SINGLE);

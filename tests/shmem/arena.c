@@ -1,4 +1,5 @@
 /* Shared buffers, peers' mappings, and what a fork does to them. */
+#include "shmem/arena.h"
 #include "shmem/buffers.h"
 #include "support/suite.h"
 #include "support/trial.h"
@@ -39,6 +40,21 @@ JOB_TEST(buffers_never_overlap_and_all_their_room_comes_back, 1)
     REQUIRE_OK(corale_alloc(LIMIT, &whole));
     REQUIRE_ERROR(corale_alloc(1, &extra), CORALE_ERR_RESOURCE, "CORALE_SHARED_LIMIT");
     REQUIRE_OK(corale_free(whole));
+}
+
+/* A host's network card may still be using them. */
+JOB_TEST(on_request_a_freed_range_keeps_its_pages, 1)
+{
+    char *first = NULL;
+    char *second = NULL;
+    arena_keep_pages();
+    REQUIRE_OK(corale_alloc(MIB, (void **)&first));
+    size_t in_use = usage_shared_bytes();
+    first[MIB - 1] = 1;
+    REQUIRE_OK(corale_free(first));
+    REQUIRE(usage_shared_bytes() == in_use);
+    REQUIRE_OK(corale_alloc(MIB, (void **)&second));
+    REQUIRE(second == first && second[MIB - 1] == 0 && usage_shared_bytes() == in_use);
 }
 
 static void allocate_in_child(struct member *self)
@@ -124,7 +140,8 @@ JOB_TEST(the_arenas_of_ended_peers_are_unmapped, 1)
     REQUIRE(usage_status_bytes("VmSize") - before < (size_t)VISITORS / 3 * KIB * MIB);
 }
 
-SUITE(cmocka_unit_test(a_kept_buffer_is_handed_out_once_and_makes_way_for_others),
+SUITE(cmocka_unit_test(on_request_a_freed_range_keeps_its_pages),
+      cmocka_unit_test(a_kept_buffer_is_handed_out_once_and_makes_way_for_others),
       cmocka_unit_test(buffers_never_overlap_and_all_their_room_comes_back),
       cmocka_unit_test(forked_children_leave_the_team_and_buffers_of_their_parent_alone),
       cmocka_unit_test(the_arenas_of_ended_peers_are_unmapped))

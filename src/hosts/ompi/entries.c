@@ -6,11 +6,12 @@
 
 /* Making a communicator calls iallreduce, ireduce and ibcast on one int, from progress callbacks: at a place
  * among the program's own calls that differs between ranks. Those must stay with the host, so such a call
- * is served only if it comes straight from the public function. */
+ * is served only if it comes straight from the public function. So is a blocking bcast of one int, which in
+ * MPI_File_preallocate only some ranks may make. */
 static struct code {
     uintptr_t start;
     size_t bytes;
-} public_functions[CORALE_COLLECTIVES];
+} public_functions[CORALE_COLLECTIVES], public_bcast;
 
 static struct code code_of(void *function)
 {
@@ -31,12 +32,12 @@ void entries_prepare(void)
     public_functions[CORALE_ALLREDUCE] = code_of(dlsym(library, "PMPI_Iallreduce"));
     public_functions[CORALE_REDUCE] = code_of(dlsym(library, "PMPI_Ireduce"));
     public_functions[CORALE_BCAST] = code_of(dlsym(library, "PMPI_Ibcast"));
+    public_bcast = code_of(dlsym(library, "PMPI_Bcast"));
     dlclose(library);
 }
 
-INLINE bool is_hosts_own(const struct mpi_args *args, const void *caller)
+INLINE bool is_hosts_own(const struct mpi_args *args, const struct code *public, const void *caller)
 {
-    const struct code *public = &public_functions[args->collective];
     if ((uintptr_t)caller - public->start < public->bytes)
         return false;
     /* Ranks may describe a bcast's int with different types, so its size decides. */
@@ -58,7 +59,10 @@ INLINE bool is_hosts_own(const struct mpi_args *args, const void *caller)
     static int name(UNPACK parameters MPI_Comm comm, mca_coll_base_module_t *base)                                     \
     {                                                                                                                  \
         const struct mpi_args args = {collective, UNPACK fields};                                                      \
-        int code = serve_brief(&((corale_module_t *)base)->comm, &args, FORM_BLOCKING);                                \
+        corale_module_t *module = (corale_module_t *)base;                                                             \
+        if ((collective) == CORALE_BCAST && UNLIKELY(is_hosts_own(&args, &public_bcast, __builtin_return_address(0)))) \
+            return HOST(name, UNPACK names comm);                                                                      \
+        int code = serve_brief(&module->comm, &args, FORM_BLOCKING);                                                   \
         return code != NOT_BRIEF ? code : any_##name(UNPACK names comm, base);                                         \
     }                                                                                                                  \
                                                                                                                        \
@@ -74,7 +78,7 @@ INLINE bool is_hosts_own(const struct mpi_args *args, const void *caller)
     {                                                                                                                  \
         corale_module_t *module = (corale_module_t *)base;                                                             \
         const struct mpi_args args = {collective, UNPACK fields};                                                      \
-        if (UNLIKELY(is_hosts_own(&args, __builtin_return_address(0))))                                                \
+        if (UNLIKELY(is_hosts_own(&args, &public_functions[collective], __builtin_return_address(0))))                 \
             return HOST(i##name, UNPACK names comm, request);                                                          \
         if (serve_brief(&module->comm, &args, FORM_NONBLOCKING) == NOT_BRIEF)                                          \
             return any_i##name(UNPACK names comm, request, module);                                                    \

@@ -1,12 +1,15 @@
 #include "hosts/ompi/module.h"
 
+#include "netpath/signatures.h"
+
 static corale_module_t *world;
 
+/* Not the host's choice: han's first call makes communicators, which may wait for a pending MPI_Comm_idup. */
 static int allgather(void *context, const void *mine, void *all, size_t bytes)
 {
-    const corale_module_t *module = (corale_module_t *)((char *)context - offsetof(corale_module_t, comm));
-    return module->host.coll_allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, module->comm.handle,
-                                       module->host.coll_allgather_module);
+    corale_module_t *module = (corale_module_t *)((char *)context - offsetof(corale_module_t, comm));
+    return ompi_coll_base_allgather_intra_bruck(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,
+                                                module->comm.handle, &module->super);
 }
 
 static void progress(void *context)
@@ -28,6 +31,24 @@ static const struct mpi_host host = {.apply_op = apply_op,
                                      .packed_size = hidden_type_packed_size,
                                      .wire = &wire_pml};
 
+/* Version 4's han gives up a call by making it again through the communicator's table, where it would find corale, and
+ * so on for ever. Its functions are blocking ones. */
+static void pass_over_han(mca_coll_base_comm_coll_t *table)
+{
+    mca_coll_base_avail_coll_t *below = NULL;
+#define TAKE(name, ...)                                                                                                \
+    if (below->ac_module->coll_##name) {                                                                               \
+        table->coll_##name = below->ac_module->coll_##name;                                                            \
+        table->coll_##name##_module = below->ac_module;                                                                \
+    }
+    OPAL_LIST_FOREACH(below, table->module_list, mca_coll_base_avail_coll_t)
+    {
+        if (strcmp(below->ac_component_name, "han") != 0) {
+            MPI_SIGNATURES(TAKE)
+        }
+    }
+}
+
 /* Modules are enabled by rising priority, so the table now holds those below corale. It must not
  * communicate: the other ranks may not have got this far. */
 static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
@@ -36,6 +57,8 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
     module->host = *comm->c_coll;
     if (!module->host.coll_allgather)
         return OMPI_ERR_NOT_FOUND;
+    if (OMPI_MAJOR_VERSION == 4)
+        pass_over_han(&module->host);
     comm_open(&module->comm, comm, ompi_comm_rank(comm), ompi_comm_size(comm), OMPI_COMM_IS_INTER(comm), &host);
     entries_install(module);
     if (comm == MPI_COMM_WORLD) {

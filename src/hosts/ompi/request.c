@@ -31,6 +31,7 @@ static int start(size_t count, ompi_request_t **handles)
 static void put_back(corale_request_t *request)
 {
     operands_release(&request->operands);
+    scratch_shelve(&request->arrays);
     if (request->operands.held != request->few_types)
         free((void *)request->operands.held);
     opal_free_list_return(&spare_requests, &request->super.super.super);
@@ -67,9 +68,15 @@ static void construct(corale_request_t *request)
     base->req_free = free_request;
     base->req_cancel = refuse_to_cancel;
     request->core.completed = completed;
+    request->arrays = (struct scratch){0};
 }
 
-static OBJ_CLASS_INSTANCE(corale_request_t, ompi_coll_base_nbc_request_t, construct, NULL);
+static void destruct(corale_request_t *request)
+{
+    scratch_free(&request->arrays);
+}
+
+static OBJ_CLASS_INSTANCE(corale_request_t, ompi_coll_base_nbc_request_t, construct, destruct);
 
 corale_request_t *request_take(size_t types)
 {
@@ -96,6 +103,34 @@ static void retain_objects(corale_request_t *request, MPI_Comm comm)
     for (size_t i = 0; i < COUNT_OF(request->retained); i++)
         if (request->retained[i])
             OBJ_RETAIN(request->retained[i]);
+}
+
+static void move_numbers(struct numbers *numbers, int **space, int count)
+{
+    numbers->at = memcpy(*space, numbers->at, (size_t)count * sizeof **space);
+    *space += count;
+}
+
+/* MPI makes the caller keep its counts and offsets, but mpi4py and the Java binding do not. Open MPI's own
+ * collectives have read them when the call returns. */
+static bool copy_arrays(corale_request_t *request, const struct comm *comm)
+{
+    struct call *call = &request->core.call;
+    corale_collective collective = call->collective;
+    if (!has_counts(collective) || (is_one_of(collective, ROOTED) && comm->rank != call->root))
+        return true;
+    if (!scratch_fit(&request->arrays, 4 * (size_t)comm->size * sizeof(int)))
+        return false;
+    int *space = (int *)request->arrays.data;
+    if (send_has_blocks(collective)) {
+        move_numbers(&call->send.counts, &space, comm->size);
+        move_numbers(&call->send.offsets, &space, comm->size);
+    }
+    if (recv_has_blocks(collective))
+        move_numbers(&call->recv.counts, &space, comm->size);
+    if (recv_has_blocks(collective) && collective != CORALE_REDUCE_SCATTER)
+        move_numbers(&call->recv.offsets, &space, comm->size);
+    return true;
 }
 
 static int open_own_lane(corale_request_t *request, const struct comm *comm)
@@ -132,6 +167,8 @@ int request_issue(corale_request_t *request, struct comm *comm, enum form form, 
     request->lane = NULL;
     if (verdict == MPI_SUCCESS)
         verdict = join_progress();
+    if (verdict == MPI_SUCCESS && !copy_arrays(request, comm))
+        verdict = comm_fail(comm, FAIL(CORALE_ERR_RESOURCE, "rank %d has no memory for a request", comm->rank));
     if (verdict == MPI_SUCCESS && !call_is_empty(&request->core.call)) {
         if (persistent)
             verdict = open_own_lane(request, comm);

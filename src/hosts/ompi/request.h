@@ -10,7 +10,8 @@ typedef struct {
     struct corale_request core;
     struct operands operands;
     const corale_type *few_types[2];
-    struct lane *lane; /* NULL for an empty call */
+    struct scratch arrays; /* see copy_arrays */
+    struct lane *lane;     /* NULL for an empty call */
     opal_object_t *retained[3];
 } corale_request_t;
 

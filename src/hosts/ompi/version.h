@@ -5,6 +5,7 @@
 
 #include <ompi/communicator/communicator.h>
 #include <ompi/datatype/ompi_datatype.h>
+#include <ompi/mca/coll/base/coll_base_functions.h>
 #include <ompi/mca/coll/base/coll_base_util.h>
 #include <ompi/mca/coll/coll.h>
 #include <ompi/mca/hook/base/base.h>

@@ -29,7 +29,7 @@ INLINE int handle_error(MPI_Comm handle, int code)
         int code = comm ? serve_brief(comm, &args, FORM_BLOCKING) : NOT_BRIEF;                                         \
         return code != NOT_BRIEF ? handle_error(handle, code) : any_##function(UNPACK names handle);                   \
     }                                                                                                                  \
-    ALSO_AS_MPI(function)
+    ALSO_AS_MPI(function, (UNPACK parameters MPI_Comm handle), (UNPACK names handle))
 
 /* The preload never runs while the program waits in the host, so it could not advance these. It only
  * counts them. */
@@ -43,7 +43,7 @@ INLINE int handle_error(MPI_Comm handle, int code)
         }                                                                                                              \
         return code;                                                                                                   \
     }                                                                                                                  \
-    ALSO_AS_MPI(function)
+    ALSO_AS_MPI(function, (UNPACK parameters MPI_Comm handle, MPI_Request * request), (UNPACK names handle, request))
 
 #define ENTRIES(name, Name, collective, parameters, names, fields)                                                     \
     BLOCKING_AS(Name, collective, parameters, names, fields)                                                           \

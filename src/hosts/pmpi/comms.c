@@ -48,10 +48,40 @@ static struct entry **link_to(MPI_Comm handle)
     return link;
 }
 
+/* The program's delete callbacks may call collectives on a communicator that is being freed, before or after
+ * `forget`, which differs between ranks. A new entry would outlive it, and be found for the next communicator with
+ * that handle. So those calls go to the host. */
+static _Thread_local const struct dying {
+    MPI_Comm handle;
+    const struct dying *outer; /* a callback may free another */
+} * dying;
+
+static bool is_dying(MPI_Comm handle)
+{
+    const struct dying *one = dying;
+    while (one && one->handle != handle)
+        one = one->outer;
+    return one != NULL;
+}
+
+/* MPICH runs the callbacks only when the last request on the communicator has ended. Its name then has to say so, as
+ * nothing else ends with it. */
+static const char name_of_the_dead[] = "freed (corale)";
+
+static bool is_dead(MPI_Comm handle)
+{
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    int length = 0;
+    host_attach();
+    return PMPI_Comm_get_name(handle, name, &length) == MPI_SUCCESS && strcmp(name, name_of_the_dead) == 0;
+}
+
 static int forget(MPI_Comm handle, int key, void *value, void *state)
 {
-    (void)handle, (void)key, (void)state;
+    (void)key, (void)state;
     struct entry *entry = value;
+    if (!is_dying(handle))
+        PMPI_Comm_set_name(handle, name_of_the_dead);
     comm_close(&entry->comm);
     pthread_mutex_lock(&lock);
     *link_to(entry->handle) = entry->next;
@@ -108,44 +138,66 @@ static int add(MPI_Comm handle, struct entry **added)
     return MPI_ERR_NO_MEM;
 }
 
-/* The program's delete callbacks may call collectives on a communicator that is being freed, before or after
- * `forget`, which differs between ranks. A new entry would outlive it, and be found for the next communicator with
- * that handle. So those calls go to the host. */
-static _Thread_local const struct dying {
-    MPI_Comm handle;
-    const struct dying *outer; /* a callback may free another */
-} * dying;
-
-static bool is_dying(MPI_Comm handle)
+static struct entry *entry_of(MPI_Comm handle)
 {
-    const struct dying *one = dying;
-    while (one && one->handle != handle)
-        one = one->outer;
-    return one != NULL;
+    pthread_mutex_lock(&lock);
+    struct entry *entry = *link_to(handle);
+    pthread_mutex_unlock(&lock);
+    return entry;
+}
+
+static void leave_to_host(MPI_Comm handle, bool leaves)
+{
+    struct entry *entry = entry_of(handle);
+    if (entry)
+        entry->comm.in_host = leaves;
+}
+
+static void start_dying(struct dying *one, MPI_Comm handle)
+{
+    leave_to_host(handle, true);
+    line_see_in_use(handle);
+    *one = (struct dying){handle, dying};
+    dying = one;
+}
+
+/* Returns the host's `code`. After a failure, the communicator lives on. */
+static int end_dying(const struct dying *one, int code)
+{
+    dying = one->outer;
+    if (code != MPI_SUCCESS)
+        leave_to_host(one->handle, false);
+    return code;
 }
 
 static int free_by(int (*host_free)(MPI_Comm *), MPI_Comm *handle)
 {
-    struct dying one = {handle ? *handle : MPI_COMM_NULL, dying};
-    recent_comms[handle_hash((uintptr_t)one.handle)] = NULL;
-    line_see_in_use(one.handle);
-    dying = &one;
-    int code = host_free(handle);
-    dying = one.outer;
-    return code;
+    struct dying one;
+    start_dying(&one, handle ? *handle : MPI_COMM_NULL);
+    return end_dying(&one, host_free(handle));
 }
+
+/* MPICH's list of attributes is broken while it deletes them, so none may be added to MPI_COMM_SELF's from here on. */
+CORALE_API int PMPI_Finalize(void)
+{
+    struct dying self;
+    derived_stop_keeping();
+    start_dying(&self, MPI_COMM_SELF);
+    return end_dying(&self, HOST(PMPI_Finalize)());
+}
+ALSO_AS_MPI(Finalize, (void), ())
 
 CORALE_API int PMPI_Comm_free(MPI_Comm *handle)
 {
     return free_by(HOST(PMPI_Comm_free), handle);
 }
-ALSO_AS_MPI(Comm_free)
+ALSO_AS_MPI(Comm_free, (MPI_Comm * handle), (handle))
 
 CORALE_API int PMPI_Comm_disconnect(MPI_Comm *handle)
 {
     return free_by(HOST(PMPI_Comm_disconnect), handle);
 }
-ALSO_AS_MPI(Comm_disconnect)
+ALSO_AS_MPI(Comm_disconnect, (MPI_Comm * handle), (handle))
 
 #ifdef OPEN_MPI /* which sets the handle at once */
 static int expect_copy(int code, const MPI_Comm *copy)
@@ -159,7 +211,7 @@ CORALE_API int PMPI_Comm_idup(MPI_Comm handle, MPI_Comm *copy, MPI_Request *requ
 {
     return expect_copy(HOST(PMPI_Comm_idup)(handle, copy, request), copy);
 }
-ALSO_AS_MPI(Comm_idup)
+ALSO_AS_MPI(Comm_idup, (MPI_Comm handle, MPI_Comm *copy, MPI_Request *request), (handle, copy, request))
 
 /* One preload serves versions 4 and 5. A program may find this function and take the host to have it. */
 CORALE_API int PMPI_Comm_idup_with_info(MPI_Comm handle, MPI_Info info, MPI_Comm *copy, MPI_Request *request)
@@ -168,7 +220,8 @@ CORALE_API int PMPI_Comm_idup_with_info(MPI_Comm handle, MPI_Info info, MPI_Comm
     return with_info ? expect_copy(with_info(handle, info, copy, request), copy)
                      : PMPI_Comm_idup(handle, copy, request);
 }
-ALSO_AS_MPI(Comm_idup_with_info)
+ALSO_AS_MPI(Comm_idup_with_info, (MPI_Comm handle, MPI_Info info, MPI_Comm *copy, MPI_Request *request),
+            (handle, info, copy, request))
 #endif
 
 int comms_find_slowly(MPI_Comm handle, struct comm **comm)
@@ -176,9 +229,9 @@ int comms_find_slowly(MPI_Comm handle, struct comm **comm)
     *comm = NULL;
     if (handle == MPI_COMM_NULL || is_dying(handle))
         return MPI_SUCCESS;
-    pthread_mutex_lock(&lock);
-    struct entry *entry = *link_to(handle);
-    pthread_mutex_unlock(&lock);
+    struct entry *entry = entry_of(handle);
+    if (!entry && is_dead(handle))
+        return MPI_SUCCESS;
     int code = entry ? MPI_SUCCESS : add(handle, &entry);
     if (code == MPI_SUCCESS) {
         recent_comms[handle_hash((uintptr_t)handle)] = entry;

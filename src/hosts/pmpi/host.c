@@ -23,3 +23,15 @@ void *host_lookup(const char *name)
     host_attach();
     return dlsym(RTLD_NEXT, name);
 }
+
+static const void *library_of(const void *function)
+{
+    Dl_info info;
+    return function && dladdr(function, &info) ? info.dli_fbase : NULL;
+}
+
+void *host_profiler_or(const char *name, void *own)
+{
+    void *wrapper = host_lookup(name + 1);
+    return wrapper && library_of(wrapper) != library_of(host_lookup(name)) ? wrapper : own;
+}

@@ -24,5 +24,20 @@ INLINE void *host_function(void *_Atomic *known, const char *name)
 /* Makes the library's symbols visible to the preload. Call it before any other MPI function. */
 void host_attach(void);
 
-/* Defines MPI_name as well, once PMPI_name is defined. Fortran bindings call either, by library and version. */
-#define ALSO_AS_MPI(name) CORALE_API extern __typeof__(PMPI_##name) MPI_##name __attribute__((alias("PMPI_" #name)));
+/* A linked profiler's wrapper of the PMPI_ function with that name, or else `own`. */
+void *host_profiler_or(const char *name, void *own);
+
+/* Defines MPI_name as well, once PMPI_name is defined. Fortran bindings call either, by library and version. A preload
+ * comes before any profiler that the program links, so it passes that the call; the PMPI_ call then comes back here. */
+#define ALSO_AS_MPI(name, parameters, arguments)                                                                       \
+    static __typeof__(PMPI_##name) find_##name;                                                                        \
+    static __typeof__(PMPI_##name) *_Atomic next_##name = find_##name;                                                 \
+    static int find_##name parameters                                                                                  \
+    {                                                                                                                  \
+        next_##name = (__typeof__(PMPI_##name) *)host_profiler_or("PMPI_" #name, (void *)PMPI_##name);                 \
+        return next_##name arguments;                                                                                  \
+    }                                                                                                                  \
+    CORALE_API int MPI_##name parameters                                                                               \
+    {                                                                                                                  \
+        return atomic_load_explicit(&next_##name, memory_order_relaxed) arguments;                                     \
+    }

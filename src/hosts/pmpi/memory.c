@@ -2,6 +2,7 @@
 #include "core/form.h"
 #include "core/settings.h"
 #include "hosts/pmpi/host.h"
+#include "netpath/registration.h"
 #include "shmem/buffers.h"
 
 #include <mpi.h>
@@ -20,6 +21,7 @@ CORALE_API int PMPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *result)
 {
     int keys = 0;
     host_attach();
+    registration_protect();
     /* A hint may ask for a kind of memory, or an alignment, that only the host knows. */
     if (info != MPI_INFO_NULL)
         PMPI_Info_get_nkeys(info, &keys);
@@ -30,11 +32,11 @@ CORALE_API int PMPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *result)
     *(void **)result = buffer;
     return MPI_SUCCESS;
 }
-ALSO_AS_MPI(Alloc_mem)
+ALSO_AS_MPI(Alloc_mem, (MPI_Aint bytes, MPI_Info info, void *result), (bytes, info, result))
 
 /* Fresh pages cost many times as much as a collective on them, and some programs allocate in every step. */
 CORALE_API int PMPI_Free_mem(void *buffer)
 {
     return buffer_free(buffer, settings_get()->memory / 2) ? MPI_SUCCESS : HOST(PMPI_Free_mem)(buffer);
 }
-ALSO_AS_MPI(Free_mem)
+ALSO_AS_MPI(Free_mem, (void *buffer), (buffer))
