@@ -43,11 +43,11 @@ static int sum_on_the_way_out(MPI_Comm comm, int key, void *value, void *state)
 }
 
 /* Libraries flush in such callbacks. The next communicator, of another size, often gets the same handle. */
-static void an_attribute_may_call_a_collective_as_its_communicator_is_freed(void)
+static void free_with_callbacks(bool with_request)
 {
     int key = MPI_KEYVAL_INVALID;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sum_on_the_way_out, &key, NULL);
-    for (int round = 0; round < 16; round++) {
+    for (int round = 0; round < 8; round++) {
         MPI_Comm comm = MPI_COMM_NULL;
         doing("round %d", round);
         MPI_Comm_split(MPI_COMM_WORLD, round % 2 && world_rank == 0, 0, &comm);
@@ -55,16 +55,26 @@ static void an_attribute_may_call_a_collective_as_its_communicator_is_freed(void
             check_sum(comm, round);
         MPI_Comm_set_attr(comm, key, NULL);
         check_sum(comm, round);
-        /* MPICH then runs the callbacks only in the wait. */
         MPI_Request request = MPI_REQUEST_NULL;
-        if (round >= 8 && world_rank == 1)
+        if (with_request && world_rank == 1)
             MPI_Irecv(NULL, 0, MPI_INT, rank_in(comm) + 1, 0, comm, &request);
-        if (round >= 8 && world_rank == 2)
+        if (with_request && world_rank == 2)
             MPI_Send(NULL, 0, MPI_INT, rank_in(comm) - 1, 0, comm);
         MPI_Comm_free(&comm);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
     MPI_Comm_free_keyval(&key);
+}
+
+static void an_attribute_may_call_a_collective_as_its_communicator_is_freed(void)
+{
+    free_with_callbacks(false);
+}
+
+/* MPICH then runs the callback only in the wait. Intel MPI hangs if that makes its first allreduce. */
+static void a_request_may_delay_such_a_callback(void)
+{
+    free_with_callbacks(true);
 }
 
 /* The list of MPI_COMM_SELF's attributes is half taken down by now, and a dup walks it. */
@@ -177,6 +187,7 @@ int main(int argc, char **argv)
         SCENARIO(files_are_written_and_read_collectively),
         SCENARIO(a_window_may_lie_in_allocated_memory),
         SCENARIO(an_attribute_may_call_a_collective_as_its_communicator_is_freed),
+        ON_REQUEST(a_request_may_delay_such_a_callback),
         ON_REQUEST(spawned_ranks_join_their_parents),
     };
     return run_scenarios(argc, argv, scenarios, COUNT_OF(scenarios), MPI_THREAD_SINGLE);

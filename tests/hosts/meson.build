@@ -56,6 +56,7 @@ foreach abi, mpi : mpis
     'ops': {'job': ['3', programs['ops']]},
     'threads': {'job': ['2', programs['threads'], 'threads_first_use_their_communicators_at_once']},
     'communicators': {'job': ['3', programs['communicators']], 'served': ['-a', 'intercomm|blocking calls only']},
+    'delayed callback': {'job': ['3', programs['communicators'], 'a_request_may_delay_such_a_callback']},
     'resources': {'job': ['2', programs['resources']], 'env': hosts_sanitized ? {'SANITIZED': '1'} : {}},
     'counter wrap': {
       'job': ['3', programs['property'], '1', '200', '300000', 'blocking'],

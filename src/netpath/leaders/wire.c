@@ -2,7 +2,9 @@
 
 static int send(const void *data, int bytes, bool synchronous, int rank, int tag, MPI_Comm comm, MPI_Request *request)
 {
-    return (synchronous ? PMPI_Issend : PMPI_Isend)(data, bytes, MPI_BYTE, rank, tag, comm, request);
+    if (synchronous) /* the address of either would be bound when a preload loads, perhaps before MPI does */
+        return PMPI_Issend(data, bytes, MPI_BYTE, rank, tag, comm, request);
+    return PMPI_Isend(data, bytes, MPI_BYTE, rank, tag, comm, request);
 }
 
 static int receive(void *data, int bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request)
