@@ -45,6 +45,8 @@ typedef struct corale_machine {
 } corale_machine;
 
 CORALE_API corale_status corale_machine_describe(corale_machine *machine);
+/* The bytes of memory that this process may use: the machine's, or its cgroups' limit. */
+CORALE_API size_t corale_machine_memory(void);
 
 /* ---- Plans: what a team would do, without forming it ---- */
 

@@ -18,6 +18,7 @@ engine_args += cc.get_supported_arguments(
 engine_sources = files(
   'shmem/arena.c',
   'shmem/buffers.c',
+  'shmem/cgroups.c',
   'shmem/copy.c',
   'shmem/error.c',
   'shmem/offer.c',

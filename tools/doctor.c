@@ -1,4 +1,5 @@
 /* corale doctor */
+#include "bench/cores.h"
 #include "cli.h"
 #include "commands.h"
 #include "installation.h"
@@ -97,8 +98,11 @@ static void check_binding(const struct route *route, const corale_machine *machi
         [LAUNCHER_SLURM] = "add --cpu-bind=cores",
     };
     long cpus = strtol(text_after(output, "corale-probe: cpus") ?: "0", NULL, 10);
-    if (cpus > 1 && cpus >= machine->cpus)
-        report(NOTE, "binding", "ranks are unbound, so corale cannot group them by cache and NUMA node",
+    bool unbound = cpus > 1 && cpus >= machine->cpus;
+    if (unbound || cpus > cores_cpus_per_group())
+        report(NOTE, "binding",
+               text("ranks are %s, so corale cannot group them by cache and NUMA node",
+                    unbound ? "unbound" : "bound too loosely"),
                remedies[route->launcher.kind]);
     else
         report(FINE, "binding", text("a rank may run on %ld of %d CPUs", cpus, machine->cpus), NULL);

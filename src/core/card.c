@@ -1,6 +1,7 @@
 #include "core/card.h"
 
 #include "core/survey.h"
+#include "shmem/cgroups.h"
 
 #include <stdlib.h>
 
@@ -25,7 +26,7 @@ void card_fill(struct card *card, int rank)
     struct affinity affinity = process_affinity();
     card->affinity.digest = affinity.digest;
     card->affinity.cpus = affinity.cpus;
-    struct quota quota = process_cpu_quota();
+    struct quota quota = cgroups_cpu_quota();
     card->cpu_quota = (float)quota.cpus;
     card->quota_group = quota.group;
     card->machine = identity.machine;

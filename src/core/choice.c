@@ -15,6 +15,8 @@ extern const struct algorithm algorithm_bcast, algorithm_reduce_tree, algorithm_
     algorithm_scatter_tree, algorithm_trays, algorithm_columns, algorithm_ripple, algorithm_grid, algorithm_spread,
     algorithm_butterfly;
 
+const struct algorithm algorithm_default = {"default"};
+
 /* docs/performance.md gives the counts and measurements behind the limits. */
 /* clang-format off */
 static const struct rule table[] = {
@@ -136,6 +138,7 @@ struct listing {
     bool crowded;
     struct option *options;            /* NULL while only counting */
     uint16_t next[CORALE_COLLECTIVES]; /* where each collective's next option goes */
+    uint16_t built_in[CORALE_COLLECTIVES];
 };
 
 static void list_rules(struct listing *listing, const struct rule *rules, size_t count)
@@ -159,6 +162,7 @@ static void list_options(struct listing *listing)
         list_rules(listing, &forced, forced.algorithm != NULL);
     }
     list_rules(listing, settings->tuning.rules.at, settings->tuning.rules.count);
+    memcpy(listing->built_in, listing->next, sizeof listing->built_in);
     list_rules(listing, table, COUNT_OF(table));
 }
 
@@ -178,6 +182,7 @@ struct choices *choices_create(int ranks, bool crowded)
     memcpy(choices->first, listing.next, sizeof choices->first);
     listing.options = choices->options;
     list_options(&listing);
+    memcpy(choices->built_in, listing.built_in, sizeof choices->built_in);
     return choices;
 }
 
@@ -193,13 +198,26 @@ static size_t brief_below(corale_collective collective, size_t most, size_t rank
     return min_size(SHORT_BLOCK, room / 2) + 1;
 }
 
+/* The size up to which the options from `first` on all give the collective's brief algorithm. */
+static size_t briefly_up_to(const struct choices *choices, corale_collective collective, uint16_t first)
+{
+    size_t most = 0;
+    for (const struct option *option = &choices->options[first]; most < ANY; option++) {
+        size_t reach = option->algorithm == brief_algorithm(collective) ? ANY
+                       : option->algorithm == &algorithm_default
+                           ? briefly_up_to(choices, collective, choices->built_in[collective])
+                           : 0;
+        most = max_size(most, min_size(reach, option->max_bytes));
+        if (reach == 0 || reach < option->max_bytes)
+            break;
+    }
+    return most;
+}
+
 void choices_brief_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES])
 {
     for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++) {
-        const struct option *option = &choices->options[choices->first[collective]];
-        size_t most = 0;
-        for (; ranks > 1 && most < ANY && option->algorithm == brief_algorithm(collective); option++)
-            most = max_size(most, option->max_bytes);
+        size_t most = ranks > 1 ? briefly_up_to(choices, collective, choices->first[collective]) : 0;
         below[collective] = most ? (uint32_t)brief_below(collective, most, (size_t)ranks, room) : 0;
     }
 }

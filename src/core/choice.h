@@ -49,6 +49,7 @@ corale_status algorithm_named(const char *name, unsigned collectives, const stru
 /* The rules that apply to one team, by collective. Each collective's last option takes everything. */
 struct choices {
     uint16_t first[CORALE_COLLECTIVES];
+    uint16_t built_in[CORALE_COLLECTIVES]; /* the first that is from the table */
     struct option {
         size_t max_bytes;
         const struct algorithm *algorithm;
@@ -57,6 +58,9 @@ struct choices {
 
 /* From the `algorithm` setting, the tuning file and the built-in table. Free it with free(). */
 struct choices *choices_create(int ranks, bool crowded);
+
+/* In a tuning file, it passes the call on to the built-in table. */
+extern const struct algorithm algorithm_default;
 
 /* These are chosen by the nature of a call, not by the table. */
 extern const struct algorithm algorithm_alone, algorithm_announce, algorithm_relay;
@@ -98,12 +102,19 @@ INLINE size_t flat_most_bytes(corale_collective collective, size_t ranks, size_t
  * An uneven call is as large as this rank's largest block. */
 void choices_brief_below(const struct choices *choices, int ranks, size_t room, uint32_t below[CORALE_COLLECTIVES]);
 
+INLINE const struct algorithm *first_fitting(const struct option *option, const struct shape *shape)
+{
+    while (shape->bytes > option->max_bytes || (option->algorithm->fits && !option->algorithm->fits(shape)))
+        option++;
+    return option->algorithm;
+}
+
 INLINE const struct algorithm *choose(const struct choices *choices, const struct shape *shape)
 {
     if (UNLIKELY(shape->element > shape->chunk))
         return &algorithm_relay;
-    const struct option *option = &choices->options[choices->first[shape->collective]];
-    while (shape->bytes > option->max_bytes || (option->algorithm->fits && !option->algorithm->fits(shape)))
-        option++;
-    return option->algorithm;
+    const struct algorithm *algorithm = first_fitting(&choices->options[choices->first[shape->collective]], shape);
+    if (UNLIKELY(algorithm == &algorithm_default))
+        algorithm = first_fitting(&choices->options[choices->built_in[shape->collective]], shape);
+    return algorithm;
 }

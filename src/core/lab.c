@@ -3,10 +3,12 @@
 #include "core/lane.h"
 #include "core/settings.h"
 #include "core/survey.h"
+#include "shmem/cgroups.h"
 
 #include <corale_lab.h>
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MAX_PLANNED_RANKS = 4096 };
 
@@ -23,8 +25,13 @@ corale_status corale_machine_describe(corale_machine *machine)
         return FAIL(CORALE_ERR_ARGUMENT, "corale_machine_describe: `machine` is NULL");
     corale_status status = form_open_arena(&arena);
     *machine = (corale_machine){survey_get()->name, kernels_chosen()->name, process_affinity().cpus,
-                                process_cpu_quota().cpus, status == CORALE_OK && arena->in_dev_shm};
+                                cgroups_cpu_quota().cpus, status == CORALE_OK && arena->in_dev_shm};
     return status;
+}
+
+size_t corale_machine_memory(void)
+{
+    return min_size((size_t)sysconf(_SC_PHYS_PAGES) * segment_page(), cgroups_memory_limit());
 }
 
 corale_status corale_plan_create(int ranks, corale_plan **plan)

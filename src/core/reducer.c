@@ -65,6 +65,12 @@ static void fold_halves(const struct reducer *reducer, char *to, const char *con
 
 enum { ON_STACK = 2 * (BATCH_BYTES + LINE) };
 
+/* The reducer's element may be several of the type's. */
+INLINE size_t op_count(const struct reducer *reducer, size_t bytes)
+{
+    return bytes == reducer->type->size ? 1 : bytes / reducer->type->size;
+}
+
 /* NULL: no memory. */
 static char *workspace_of(const struct reducer *reducer, char *on_stack, size_t bytes)
 {
@@ -93,7 +99,7 @@ static bool fold_user_packed(const struct reducer *reducer, char *to, const char
         if (sources[count - 1] != to)
             copy_bytes(to + at, sources[count - 1] + at, length);
         for (int i = count - 2; i >= 0; i--)
-            reducer->op.function(sources[i] == to ? aside : sources[i] + at, to + at, reducer_elements(reducer, length),
+            reducer->op.function(sources[i] == to ? aside : sources[i] + at, to + at, op_count(reducer, length),
                                  reducer->op.context);
     }
     return true;
@@ -126,7 +132,7 @@ static bool fold_user_unpacked(const struct reducer *reducer, char *to, const ch
             if (!type->dense)
                 type_unpack(type, left, 0, length, sources[i] + at);
             reducer->op.function(type->dense ? displace(sources[i] + at, -type->low) : left, right,
-                                 reducer_elements(reducer, length), reducer->op.context);
+                                 op_count(reducer, length), reducer->op.context);
         }
         type_pack(type, right, 0, length, to + at);
     }

@@ -77,7 +77,10 @@ static corale_status read_rule(const struct words *words, struct rules *rules)
     corale_status status = read_limit(words->at[1], "ranks", &rule->max_ranks);
     if (status == CORALE_OK)
         status = read_limit(words->at[2], "bytes", &rule->max_bytes);
-    return status != CORALE_OK ? status : algorithm_named(words->at[3], rule->collectives, &rule->algorithm);
+    rule->algorithm = &algorithm_default;
+    if (status == CORALE_OK && strcasecmp(words->at[3], algorithm_default.name) != 0)
+        status = algorithm_named(words->at[3], rule->collectives, &rule->algorithm);
+    return status;
 }
 
 /* As fgets, but any of LF, CRLF and CR ends a line, and becomes LF. */

@@ -39,6 +39,7 @@ static const struct kind
     c_unsigned = {ORDERED | LOGICAL | BITWISE, UNSIGNED_INTEGERS},
     other_integer = {ORDERED | BITWISE, SIGNED_INTEGERS},
     logical = {LOGICAL, UNSIGNED_INTEGERS},
+    fortran_logical = {LOGICAL << OPS_IF_TRUE_IS_ONE, UNSIGNED_INTEGERS},
     byte = {BITWISE, UNSIGNED_INTEGERS},
     text = {0, UNSIGNED_INTEGERS},
     c_real = {ORDERED, 3, {BASIC(FLOAT), BASIC(DOUBLE), BASIC(LONG_DOUBLE)}},
@@ -69,26 +70,8 @@ static void add(const struct kind *kind, const MPI_Datatype *handles, size_t cou
 
 #define ADD(kind, ...) add(&(kind), (MPI_Datatype[]){__VA_ARGS__}, COUNT_OF(((MPI_Datatype[]){__VA_ARGS__})))
 
-/* The kernels' true is 1. An MPICH that was built with some Fortran compilers has -1. */
-static bool fortran_true_is_one(void)
-{
-#ifdef MPICH
-    int32_t operands[2] = {1, 1};
-    int size = 0;
-    MPI_Datatype type = MPI_LOGICAL;
-    if (type != MPI_DATATYPE_NULL)
-        PMPI_Type_size(type, &size);
-    if (size == sizeof *operands)
-        PMPI_Reduce_local(operands, operands + 1, 1, type, MPI_LOR);
-    return operands[1] != -1;
-#else
-    return true;
-#endif
-}
-
 static void load(void)
 {
-    const struct kind *fortran_logical = fortran_true_is_one() ? &logical : &text;
     ADD(c_real, MPI_DOUBLE, MPI_FLOAT, MPI_LONG_DOUBLE);
     ADD(c_signed, MPI_INT, MPI_LONG, MPI_LONG_LONG, MPI_SHORT, MPI_SIGNED_CHAR, MPI_INT8_T, MPI_INT16_T, MPI_INT32_T,
         MPI_INT64_T);
@@ -97,7 +80,7 @@ static void load(void)
     ADD(*(CHAR_MIN < 0 ? &c_signed : &c_unsigned), MPI_CHAR); /* outside the standard, yet every host takes it */
     ADD(other_integer, MPI_INTEGER, MPI_AINT, MPI_OFFSET, MPI_COUNT);
     ADD(logical, MPI_C_BOOL, MPI_CXX_BOOL);
-    ADD(*fortran_logical, MPI_LOGICAL);
+    ADD(fortran_logical, MPI_LOGICAL);
     ADD(byte, MPI_BYTE);
     ADD(text, MPI_PACKED, MPI_CHARACTER, MPI_WCHAR);
     ADD(fortran_real, MPI_REAL, MPI_DOUBLE_PRECISION);
@@ -115,7 +98,7 @@ static void load(void)
     ADD(other_integer, MPI_INTEGER16);
 #endif
 #ifdef MPI_LOGICAL8
-    ADD(*fortran_logical, MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8);
+    ADD(fortran_logical, MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8);
 #endif
 #ifdef MPI_REAL8
     ADD(fortran_real, MPI_REAL4, MPI_REAL8);
@@ -131,4 +114,20 @@ void named_types_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
+}
+
+static bool true_is_one;
+
+/* An MPI without Fortran fails here, so this waits until a program has asked for the same. */
+static void probe_true(void)
+{
+    MPI_Fint operands[2] = {1, 1};
+    PMPI_Reduce_local(operands, operands + 1, 1, MPI_LOGICAL, MPI_LOR);
+    true_is_one = operands[1] != -1;
+}
+
+bool named_logical_applies(unsigned ops, unsigned code)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    return ops >> OPS_IF_TRUE_IS_ONE >> code & 1 && pthread_once(&once, probe_true) == 0 && true_is_one;
 }

@@ -12,6 +12,10 @@ struct named {
     const corale_type *type;
 };
 
+/* Fortran's logicals have their ops this many bits higher: the kernels' true is 1, and that of some hosts is -1. */
+enum { OPS_IF_TRUE_IS_ONE = 16 };
+bool named_logical_applies(unsigned ops, unsigned code);
+
 enum { NAMED_SLOTS = 256 };
 
 /* An open-addressed table. It lacks a few rare types, which then count as plain bytes. */

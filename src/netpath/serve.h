@@ -84,7 +84,7 @@ INLINE enum reason take_op(struct operands *operands, const struct comm *comm, c
     corale_op *op = &call->reducer.op;
     *op = corale_builtin_op((corale_op_code)code);
     if (LIKELY(code != CORALE_OP_USER))
-        return operands->ops >> code & 1 ? REASON_NONE : REASON_OP;
+        return operands->ops >> code & 1 || named_logical_applies(operands->ops, code) ? REASON_NONE : REASON_OP;
     int commutes = 0;
     operands->user_op = (struct user_op){args->op, args->recv.type};
     if (!call->plain) /* a brief call folds in rank order anyway */
@@ -120,6 +120,17 @@ INLINE enum reason take_arguments(struct operands *operands, const struct comm *
         !take_side(operands, comm, call, &recv, false))
         return REASON_ARGUMENT;
     return is_one_of(collective, REDUCTIONS) ? take_op(operands, comm, args, call) : REASON_NONE;
+}
+
+/* MPI may cut up a vector for a user op, but no host does if the op does not commute. So hypre and Trilinos pass whole
+ * lists and structs as ints or bytes. The limit bounds the working memory. */
+INLINE void keep_record_whole(struct call *call, MPI_Datatype handle)
+{
+    enum { LONGEST_RECORD = 64 * KIB };
+    struct reducer *reducer = &call->reducer;
+    if (is_one_of(call->collective, REDUCTIONS & ~REDUCE_SCATTERS) && UNLIKELY(!reducer->op.commutative) &&
+        named_find(handle)->type && reducer->type->dense && call->bytes <= LONGEST_RECORD)
+        reducer->element = call->bytes;
 }
 
 /* Sets up if the time has come. Returns an MPI error code. */
@@ -159,6 +170,7 @@ INLINE int admit(struct comm *comm, const struct mpi_args *args, enum form form,
     }
     if (LIKELY(reason == REASON_NONE)) {
         call_bind(call, collective, comm->team);
+        keep_record_whole(call, args->recv.type);
         if (LIKELY(!comm->team->bridge) || comm->team->bridge->choose(comm->team, call))
             return MPI_SUCCESS;
         reason = REASON_SPANS_NODES;

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* Leaves an empty string, and errno, on failure. */
-static bool read_text(const char *path, char *text, size_t room)
+bool process_read_text(const char *path, char *text, size_t room)
 {
     text[0] = '\0';
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -44,7 +44,7 @@ static bool read_status(int pid, struct status_line *line)
     /* qemu-user makes up the caller's own /proc/PID/stat, with a start time that no other process sees. */
     snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, pid);
     /* The command name may hold blanks and brackets. */
-    const char *at = read_text(path, text, sizeof text) ? strrchr(text, ')') : NULL;
+    const char *at = process_read_text(path, text, sizeof text) ? strrchr(text, ')') : NULL;
     for (int field = STATE; at && (at = strchr(at, ' ')); field++) {
         at++;
         if (field == STATE)
@@ -78,7 +78,7 @@ static bool read_identity(int pid, struct identity *identity)
     bool whole = read_status(pid, &line);
     struct identity self = {.process = {pid, line.started}};
 
-    whole &= read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
+    whole &= process_read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
     self.machine = hash_bytes(0, text, strlen(text));
     /* MPI libraries tell nodes apart by host name, so two names on one kernel are two nodes. */
     gethostname(text, sizeof text - 1);
@@ -110,63 +110,4 @@ struct affinity process_affinity(void)
     if (bytes <= 0)
         return (struct affinity){0, MAX_CPUS};
     return (struct affinity){hash_bytes(0, mask, (size_t)bytes), CPU_COUNT_S((size_t)bytes, mask)};
-}
-
-/* Version 2 has "QUOTA PERIOD" in one file, version 1 a file for each. No limit reads as 0 or less. */
-static double quota_in(const char *mount, const char *group)
-{
-    static const char *const files[] = {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"};
-    char numbers[COUNT_OF(files) * 32] = "";
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        char path[PATH_MAX];
-        if (snprintf(path, sizeof path, "%s%s/%s", mount, group, files[i]) < (int)sizeof path)
-            read_text(path, numbers + strlen(numbers), 32);
-    }
-    char *rest = NULL;
-    long long quota = strtoll(numbers, &rest, 10);
-    long long period = strtoll(rest, NULL, 10);
-    return quota > 0 && period > 0 ? (double)quota / (double)period : 0;
-}
-
-static struct quota tightest_quota;
-
-/* A cgroup has the same inode number in every namespace, whatever its path is there. */
-static uint64_t number_of(const char *mount, const char *group)
-{
-    char path[PATH_MAX];
-    struct stat status = {0};
-    if (snprintf(path, sizeof path, "%s%s", mount, group) < (int)sizeof path)
-        stat(path, &status);
-    return status.st_ino;
-}
-
-static void read_quota(void)
-{
-    char text[4096];
-    char *lines = text;
-    read_text("/proc/self/cgroup", text, sizeof text);
-    for (char *group; (group = strsep(&lines, "\n"));) {
-        strsep(&group, ":");
-        char *controllers = strsep(&group, ":");
-        if (!group)
-            continue;
-        const char *mount = *controllers ? NULL : "/sys/fs/cgroup";
-        for (const char *name; (name = strsep(&controllers, ","));)
-            if (strcmp(name, "cpu") == 0)
-                mount = "/sys/fs/cgroup/cpu";
-        /* Every ancestor limits too, and a container mounts one of them as the root. */
-        for (char *end = group + strlen(group); mount && end; end = strrchr(group, '/')) {
-            *end = '\0';
-            double quota = quota_in(mount, group);
-            if (quota > 0 && (tightest_quota.cpus <= 0 || quota <= tightest_quota.cpus))
-                tightest_quota = (struct quota){quota, number_of(mount, group)};
-        }
-    }
-}
-
-struct quota process_cpu_quota(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_quota);
-    return tightest_quota;
 }

@@ -29,10 +29,5 @@ struct affinity {
 
 struct affinity process_affinity(void);
 
-struct quota {
-    double cpus;    /* 0 if there is none */
-    uint64_t group; /* equal among the processes of a machine that share it */
-};
-
-/* The tightest CPU quota of this process's cgroups. */
-struct quota process_cpu_quota(void);
+/* The start of a kernel file, or an empty string. */
+bool process_read_text(const char *path, char *text, size_t room);

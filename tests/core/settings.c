@@ -1,5 +1,6 @@
 /* Settings and tuning files. Each test has a process of its own, since the environment is read once. */
 #include "core/settings.h"
+#include "core/team.h"
 #include "support/suite.h"
 
 #include <stdio.h>
@@ -94,7 +95,7 @@ static corale_status tune(const char *text)
 
 static bool allreduce_takes(corale_team *team, size_t bytes, const char *algorithm)
 {
-    char data[128] = {0};
+    char data[257] = {0};
     REQUIRE_OK(corale_allreduce(team, CORALE_IN_PLACE, data, bytes, CORALE_BYTE, CORALE_SUM));
     return strcmp(corale_team_last_algorithm(team), algorithm) == 0;
 }
@@ -117,6 +118,17 @@ JOB_TEST(a_tuning_file_from_any_editor_chooses_the_algorithm, 2)
 }
 
 #define HEAD "corale-tuning 1\nmachine any\n"
+
+JOB_TEST(a_default_rule_leaves_its_calls_to_the_built_in_ones, 2)
+{
+    REQUIRE_OK(
+        tune(HEAD "allreduce 2 64 Default\nallreduce 2 128 tree\nallreduce 2 256 default\nallreduce any any slices\n"));
+    corale_team *team = member_team(self);
+    REQUIRE(allreduce_takes(team, 64, "flat") && allreduce_takes(team, 65, "tree"));
+    REQUIRE(allreduce_takes(team, 256, "flat") && allreduce_takes(team, 257, "slices"));
+    REQUIRE(team->slot_below[CORALE_ALLREDUCE] == 65);
+    corale_team_free(team);
+}
 
 JOB_TEST(a_broken_tuning_file_is_refused_with_its_line_and_cause, 1)
 {
@@ -149,4 +161,5 @@ SUITE(cmocka_unit_test(every_default_is_a_valid_value), cmocka_unit_test(values_
       cmocka_unit_test(a_bad_variable_on_one_rank_fails_the_team_on_all),
       cmocka_unit_test(a_placement_that_cannot_be_had_is_an_error),
       cmocka_unit_test(a_tuning_file_from_any_editor_chooses_the_algorithm),
+      cmocka_unit_test(a_default_rule_leaves_its_calls_to_the_built_in_ones),
       cmocka_unit_test(a_broken_tuning_file_is_refused_with_its_line_and_cause))

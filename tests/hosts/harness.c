@@ -110,3 +110,30 @@ int run_scenarios(int argc, char **argv, const struct scenario *scenarios, size_
     }
     return MPI_Finalize();
 }
+
+/* A record is its length, and a sum in the last place. */
+static void add_records(void *from, void *into, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    CHECK(*(int *)from == *count && *(int *)into == *count);
+    ((int *)into)[*count - 1] += ((int *)from)[*count - 1];
+}
+
+void check_whole_records(MPI_Comm comm)
+{
+    static int record[16 * KIB];
+    static int result[16 * KIB];
+    int rank = rank_in(comm);
+    MPI_Op op = MPI_OP_NULL;
+    MPI_Op_create(add_records, 0, &op);
+    for (int count = 4; count <= 16 * KIB; count *= 4) {
+        record[0] = count;
+        record[count - 1] = 1;
+        MPI_Allreduce(record, result, count, MPI_INT, op, comm);
+        CHECK(result[count - 1] == size_of(comm));
+        result[count - 1] = 0;
+        MPI_Reduce(record, result, count, MPI_INT, op, 1, comm);
+        CHECK(rank != 1 || result[count - 1] == size_of(comm));
+    }
+    MPI_Op_free(&op);
+}

@@ -30,6 +30,9 @@ void sleep_ms(int milliseconds);
 /* Checks one allreduce that depends on every rank and on `salt`. */
 void check_sum(MPI_Comm comm, int salt);
 
+/* Checks reductions with an op that takes all the ints for one record, as hypre's does. */
+void check_whole_records(MPI_Comm comm);
+
 /* ---- Seeded randomness ---- */
 
 uint64_t mix(uint64_t a, uint64_t b);

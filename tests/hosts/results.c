@@ -256,9 +256,15 @@ static void shared_and_private_buffers_mix(void)
     free(private);
 }
 
+static void an_op_that_does_not_commute_gets_whole_records(void)
+{
+    check_whole_records(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
+        SCENARIO(an_op_that_does_not_commute_gets_whole_records),
         SCENARIO(in_place_reductions_are_exact_over_several_pieces),
         SCENARIO(bcast_converts_between_plain_and_strided),
         SCENARIO(one_rank_gathers_and_scatters_at_absolute_addresses),

@@ -416,9 +416,15 @@ static void errors_between_leaders_reach_the_handler(void)
     check_failing_bcast(3, "rank 1 expected 12 bytes from rank 0, but got 8");
 }
 
+static void an_op_that_does_not_commute_gets_whole_records(void)
+{
+    check_whole_records(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
+        SCENARIO(an_op_that_does_not_commute_gets_whole_records),
         SCENARIO(random_blocking_calls_are_exact),
         SCENARIO(random_requests_are_exact),
         SCENARIO(large_calls_are_exact),

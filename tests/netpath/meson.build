@@ -8,6 +8,7 @@ results = [
   'reductions_in_place_are_exact_over_1_to_5_segments',
   'elements_may_be_larger_than_a_segment',
   'operands_stay_in_rank_order',
+  'an_op_that_does_not_commute_gets_whole_records',
   'merged_intercommunicators_work_from_every_root',
   'sums_have_the_same_bits_whoever_is_late',
 ]

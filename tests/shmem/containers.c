@@ -1,6 +1,7 @@
 /* Containers and limits: a poor /dev/shm, few descriptors, other users, other namespaces, a CPU quota. */
 #include "core/card.h"
 #include "core/form.h"
+#include "shmem/cgroups.h"
 #include "support/confine.h"
 #include "support/mixture.h"
 #include "support/suite.h"
@@ -361,6 +362,10 @@ static void pretend_cgroups(const char *membership)
     REQUIRE(write_text("/sys/fs/cgroup/job/step/cpu.max", "max 100000\n"));
     REQUIRE(write_text("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "75000\n"));
     REQUIRE(write_text("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"));
+    REQUIRE(write_text("/sys/fs/cgroup/job/memory.max", "300000000\n"));
+    REQUIRE(write_text("/sys/fs/cgroup/job/step/memory.max", "max\n"));
+    REQUIRE(mkdir("/sys/fs/cgroup/memory", 0700) == 0);
+    REQUIRE(write_text("/sys/fs/cgroup/memory/memory.limit_in_bytes", "400000000\n"));
     REQUIRE(write_text("/sys/fs/cgroup/membership", membership));
     REQUIRE(mount("/sys/fs/cgroup/membership", "/proc/self/cgroup", NULL, MS_BIND, NULL) == 0);
 }
@@ -369,6 +374,7 @@ struct quota_case {
     const char *membership;
     double quota;
     const char *group;
+    size_t memory;
 };
 
 static void work_under_a_quota(struct member *self)
@@ -378,8 +384,8 @@ static void work_under_a_quota(struct member *self)
     corale_team *team = member_team(self);
     struct stat group = {0};
     REQUIRE(!expected->group || stat(expected->group, &group) == 0);
-    REQUIRE(process_cpu_quota().group == group.st_ino);
-    REQUIRE(process_cpu_quota().cpus == expected->quota);
+    REQUIRE(cgroups_cpu_quota().group == group.st_ino);
+    REQUIRE(cgroups_cpu_quota().cpus == expected->quota && cgroups_memory_limit() == expected->memory);
     REQUIRE((team->manners.crowding == CROWDING_QUOTA) == (expected->quota > 0));
     work_on(team);
     corale_team_free(team);
@@ -388,9 +394,9 @@ static void work_under_a_quota(struct member *self)
 CONFINED_TEST(a_quota_of_either_cgroup_version_is_crowding)
 {
     static const struct quota_case cases[] = {
-        {"0::/job/step\n", 0.5, "/sys/fs/cgroup/job"},
-        {"4:cpuset:/\n3:cpu,cpuacct:/docker/abc\n0::/\n", 0.75, "/sys/fs/cgroup/cpu"},
-        {"0::/free\n", 0, NULL}};
+        {"0::/job/step\n", 0.5, "/sys/fs/cgroup/job", 300000000},
+        {"5:memory:/docker/abc\n4:cpuset:/\n3:cpu,cpuacct:/docker/abc\n0::/\n", 0.75, "/sys/fs/cgroup/cpu", 400000000},
+        {"0::/free\n", 0, NULL, SIZE_MAX}};
     confine(0);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         REQUIRE(job_run(2, work_under_a_quota, &cases[i]));

@@ -105,6 +105,8 @@ static void suggest_comparison(const struct starter *starter)
 {
     if (!starter->words)
         cli_refuse("--compare needs your MPI's launcher, as in: corale bench --compare mpirun");
+    if (!setups.ranks && cores_are_confined())
+        cli_warn("this process may use only %d of the machine's cores, and the comparison will too", cores_usable());
     suggest(&setups.routes, starter->has_component ? "all" : "mpi,preload,native");
     suggest(&setups.ranks, rank_ladder());
     suggest(&cells.collectives, "all");
@@ -168,6 +170,7 @@ static struct study plan_study(const char **launcher_words)
         .rounds = rounds, .cell_ns = seconds * 1e9, .late_ns = late_us * INT64_C(1000), .floors = true};
     if (*launcher_words)
         study.starter = starter_find(launcher_words);
+    study.spares_long_exchanges = compare && !cells.sizes;
     if (compare)
         suggest_comparison(&study.starter);
     suggest_defaults(&study.starter);
@@ -183,6 +186,11 @@ static bool is_stdout(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
+static bool uses_stdout(void)
+{
+    return is_stdout(csv) || is_stdout(json) || is_stdout(html);
+}
+
 static void check_outputs(void)
 {
     if (is_stdout(csv) + is_stdout(json) + is_stdout(html) > 1)
@@ -194,10 +202,8 @@ static void check_outputs(void)
         plot_check();
 }
 
-static void write_outputs(json_t *record, const struct study *study)
+static void write_files(json_t *record, const struct study *study)
 {
-    if (!is_stdout(csv) && !is_stdout(json) && !is_stdout(html))
-        tables_print(stdout, record);
     if (json) {
         FILE *file = output_open(json);
         json_dumpf(record, file, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
@@ -213,10 +219,26 @@ static void write_outputs(json_t *record, const struct study *study)
         FILE *file = output_open(html);
         html_print(file, record, study);
         output_close(file, html);
-        fflush(stdout);
-        if (file != stdout)
-            cli_warn("the report is in %s", html);
     }
+}
+
+/* The whole node comes last, and a batch job's time may run out before. */
+static void save_so_far(const struct study *study, void *record)
+{
+    json_t *so_far = json_deep_copy(record);
+    record_study(so_far, study);
+    write_files(so_far, study);
+    json_decref(so_far);
+}
+
+static void write_outputs(json_t *record, const struct study *study)
+{
+    if (!uses_stdout())
+        tables_print(stdout, record);
+    write_files(record, study);
+    fflush(stdout);
+    if (html && !is_stdout(html))
+        cli_warn("the report is in %s", html);
 }
 
 int bench_command(int argc, const char **argv)
@@ -227,7 +249,8 @@ int bench_command(int argc, const char **argv)
     struct study study = plan_study(launcher);
     struct numbers wanted = list_choices("measure", parts, part_name);
     check_outputs();
-    json_t *record = record_create(command);
+    json_t *record = study.saver = record_create(command);
+    study.save = compare && !uses_stdout() ? save_so_far : NULL;
     for (size_t i = wanted.count; i-- > 0;) { /* the summary of the times comes last, where it is seen */
         if (wanted.at[i] == PART_MATRICES) {
             matrices_measure(record);

@@ -7,11 +7,13 @@
 #include <corale_lab.h>
 
 #include <hwloc.h>
+#include <unistd.h>
 
 static struct {
     int *at; /* the first thread of every core, then the second, and so on */
     size_t count;
     int cores;
+    int per_group;
     double quota;
 } cpus;
 
@@ -44,6 +46,13 @@ static void load(void)
     cpus.cores = (int)cpus.count;
     for (unsigned index = 1; (int)cpus.count < hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU); index++)
         add_threads(topology, index);
+    static const hwloc_obj_type_t groups[] = {HWLOC_OBJ_L3CACHE, HWLOC_OBJ_NUMANODE};
+    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
+        hwloc_obj_t group = hwloc_get_obj_by_type(topology, groups[i], 0);
+        if (group && !hwloc_bitmap_iszero(group->cpuset))
+            hwloc_bitmap_and(mask, mask, group->cpuset);
+    }
+    cpus.per_group = hwloc_bitmap_weight(mask);
     hwloc_bitmap_free(mask);
     hwloc_topology_destroy(topology);
     corale_machine machine;
@@ -55,6 +64,18 @@ int cores_count(void)
 {
     load();
     return cpus.cores;
+}
+
+bool cores_are_confined(void)
+{
+    load();
+    return (long)cpus.count < sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+int cores_cpus_per_group(void)
+{
+    load();
+    return cpus.per_group;
 }
 
 bool cores_are_crowded(int ranks)

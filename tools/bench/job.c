@@ -163,6 +163,12 @@ static _Noreturn void become_launcher(const struct job *job, const struct starte
                                              text("/proc/%d/fd/%d", job->board->owner, job->descriptor), NULL});
     for (size_t i = 0; i < setup->settings.count; i += 2)
         setenv(text("CORALE_%s", text_upper(setup->settings.at[i])), setup->settings.at[i + 1], true);
+    /* Under a batch system, Open MPI may count fewer slots than there are cores. It would then refuse, or yield. */
+    if (!job->board->crowded) {
+        setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", false);
+        setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", false);
+        setenv("OMPI_MCA_mpi_yield_when_idle", "0", false);
+    }
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     execvp(command.at[0], (char *const *)command.at);

@@ -9,9 +9,10 @@
 #include <numaif.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* The source is larger than any one core's share of cache, and the target stays in its first levels. */
-enum { SOURCE_BYTES = 256 << 20, TARGET_BYTES = 16 << 10, PASSES = 3 };
+enum { LEAST_SOURCE = 256 << 20, TARGET_BYTES = 16 << 10, PASSES = 3 };
 
 static int cpu_of(int core)
 {
@@ -76,23 +77,25 @@ static double read_gbps(int node)
 {
     static unsigned char target[TARGET_BYTES];
     double times[PASSES];
+    size_t bytes = LEAST_SOURCE;
+    while ((long)bytes < 2 * sysconf(_SC_LEVEL3_CACHE_SIZE))
+        bytes *= 2;
     struct bitmask *nodes = numa_bitmask_setbit(numa_allocate_nodemask(), (unsigned)node);
-    unsigned char *source = mmap(NULL, SOURCE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    bool placed =
-        source != MAP_FAILED &&
-        (numa_max_node() == 0 || (numa_node_size64(node, NULL) > 2LL * SOURCE_BYTES &&
-                                  mbind(source, SOURCE_BYTES, MPOL_BIND, nodes->maskp, nodes->size + 1, 0) == 0));
+    unsigned char *source = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool placed = source != MAP_FAILED &&
+                  (numa_max_node() == 0 || (numa_node_size64(node, NULL) > 2 * (long long)bytes &&
+                                            mbind(source, bytes, MPOL_BIND, nodes->maskp, nodes->size + 1, 0) == 0));
     numa_bitmask_free(nodes);
     if (placed)
-        memset(source, 1, SOURCE_BYTES);
+        memset(source, 1, bytes);
     for (int pass = 0; placed && pass < PASSES; pass++) {
         int64_t start = now_ns();
-        for (size_t at = 0; at < SOURCE_BYTES; at += TARGET_BYTES)
+        for (size_t at = 0; at < bytes; at += TARGET_BYTES)
             probe_copy(target, source + at, TARGET_BYTES);
         times[pass] = (double)(now_ns() - start);
     }
-    munmap(source, SOURCE_BYTES);
-    return placed ? SOURCE_BYTES / quantile(times, PASSES, 0.5) : 0;
+    munmap(source, bytes);
+    return placed ? (double)bytes / quantile(times, PASSES, 0.5) : 0;
 }
 
 static int first_cpu_on(int node)

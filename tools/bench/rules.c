@@ -31,13 +31,14 @@ bool rules_are_founded(const struct study *study)
     return false;
 }
 
+/* Not the built-in choice by name: the rule covers smaller teams too, for which that differs. */
 static struct winner winner_of(const struct study *study, size_t first, size_t index)
 {
     const struct cell *cell = &study->cells.at[index];
     const struct traits *traits = cell_traits(cell);
     const struct timing *built_in = &study_result(study, first, index)->timing;
     size_t blocks = traits->reduces && traits->send == BLOCK_PER_RANK ? (size_t)study->setups.at[first].ranks : 1;
-    struct winner winner = {built_in->outcome == OUTCOME_TIMED ? built_in->algorithm : NULL, 1, cell->size * blocks};
+    struct winner winner = {built_in->outcome == OUTCOME_TIMED ? "default" : NULL, 1, cell->size * blocks};
     for (size_t setup = first + 1; setup < first + setups_alike(study->setups, first); setup++) {
         const struct result *result = study_result(study, setup, index);
         if (result->ratio > fmax(CLEAR_WIN, winner.gain) && strcmp(result->timing.algorithm, built_in->algorithm) != 0)

@@ -7,8 +7,9 @@
 #include "worker/measure.h"
 #include "worker/native.h"
 
+#include <corale_lab.h>
+
 #include <limits.h>
-#include <unistd.h>
 
 /* Cells in the whole study, not counting extra rounds. */
 struct work {
@@ -50,15 +51,17 @@ static void show_progress(const struct job *job, void *context)
 }
 
 /* The buffers of all ranks get half of the memory, and MPI's displacements are ints. */
-static bool is_too_large(const struct cell *cell, const struct setup *setup)
+static bool is_too_large(const struct study *study, const struct cell *cell, const struct setup *setup)
 {
-    const struct traits *traits = cell_traits(cell);
-    double ranks = setup->ranks;
-    double stretch = cell->corner == CORNER_STRIDED || cell->corner == CORNER_UNEVEN ? 2 : 1;
-    double buffer = stretch * (double)(cell_count(cell) * element_extent(cell->basic)) *
-                    (traits->send == BLOCK_PER_RANK || traits->recv == BLOCK_PER_RANK ? ranks : 1);
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)getpagesize();
-    return 2 * buffer * ranks > memory / 2 || (setup->route != VIA_NATIVE && buffer > INT_MAX);
+    enum { LONGEST_EXCHANGE = 32 << 20 };
+    static size_t memory;
+    memory = memory ?: corale_machine_memory();
+    size_t blocks = cell_blocks(cell, setup->ranks);
+    if (study->spares_long_exchanges && cell_traits(cell)->rooted == UNROOTED && blocks * cell->size > LONGEST_EXCHANGE)
+        return true;
+    size_t stretch = cell->corner == CORNER_STRIDED || cell->corner == CORNER_UNEVEN ? 2 : 1;
+    size_t buffer = stretch * cell_count(cell) * element_extent(cell->basic) * blocks;
+    return 2 * buffer * (size_t)setup->ranks > memory / 2 || (setup->route != VIA_NATIVE && buffer > INT_MAX);
 }
 
 static struct series *series_of(const struct heat *heat, size_t setup, size_t cell)
@@ -76,7 +79,7 @@ static void queue_cells(struct heat *heat, size_t setup, size_t from, struct job
             continue;
         if (!is_wanted(heat->study, job->setup, i))
             continue;
-        if (is_too_large(cell, job->setup)) {
+        if (is_too_large(heat->study, cell, job->setup)) {
             APPEND(*series, (struct timing){OUTCOME_TOO_LARGE});
         } else if (cell->corner == CORNER_LATE && board->crowded) {
             APPEND(*series, (struct timing){OUTCOME_UNSUPPORTED});
@@ -175,9 +178,12 @@ void study_run(struct study *study)
     for (size_t setup = 0; setup < study->setups.count; setup++)
         work.planned += (size_t)study->rounds * wanted_cells(study, setup);
     study->results = lasting(cells * study->setups.count, sizeof *study->results);
-    for (size_t first = 0, count = 0; (count = setups_alike(study->setups, first)); first += count)
+    for (size_t first = 0, count = 0; (count = setups_alike(study->setups, first)); first += count) {
+        if (first > 0 && study->save)
+            study->save(study, study->saver);
         run_heat(&(struct heat){study, first, count, lasting(cells * count, sizeof(struct series)),
                                 lasting(cells, sizeof(bool)), lasting(count, sizeof(bool)),
                                 lasting(cells, sizeof(size_t)), &work});
+    }
     progress_clear();
 }

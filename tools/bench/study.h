@@ -14,7 +14,10 @@ struct study {
     int64_t late_ns;
     bool floors;
     bool (*wants)(const struct setup *setup, const struct cell *cell); /* NULL: every cell in every set-up */
-    int64_t deadline; /* 0: none. Otherwise the jobs share the time, and leave their last cells out. */
+    int64_t deadline;           /* 0: none. Otherwise the jobs share the time, and leave their last cells out. */
+    bool spares_long_exchanges; /* their time grows as the square of the ranks, to a minute a cell */
+    void (*save)(const struct study *study, void *saver); /* may be NULL; called between groups of set-ups */
+    void *saver;
 
     struct result *results;
     const char *library; /* the MPI, as it names itself */

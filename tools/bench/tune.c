@@ -16,7 +16,9 @@ enum { ROUNDS = 3, MAX_SECONDS = 3600 };
 
 #define LONGEST_CELL_NS 2e7
 
-static const char *ranks, *sizes = "8,32,128,512,2K,8K,32K,128K,512K,2M,8M", *path = "corale.tuning";
+#define USUAL_SIZES "8,32,128,512,2K,8K,32K,128K,512K,2M,8M"
+
+static const char *ranks, *sizes, *path = "corale.tuning";
 static double seconds = 100;
 
 static const struct poptOption options[] = {
@@ -72,16 +74,25 @@ static const char *rivals(void)
     return list;
 }
 
-/* Small sizes first, since a job that runs out of time leaves its last cells out. */
-static struct cells contested_cells(void)
+static int by_buffer(const void *left, const void *right, void *team)
+{
+    const struct cell *a = left;
+    const struct cell *b = right;
+    size_t bytes[] = {a->size * cell_blocks(a, *(int *)team), b->size * cell_blocks(b, *(int *)team)};
+    return by_value(bytes, bytes + 1) ?: (int)a->collective - (int)b->collective;
+}
+
+/* The cheapest first, since a job that runs out of time leaves its last cells out. */
+static struct cells contested_cells(int largest_team)
 {
     struct cells cells = {0};
-    struct numbers bytes = rising(list_numbers("sizes", sizes, sizeof(double), MAX_SIZE));
+    struct numbers bytes = rising(list_numbers("sizes", sizes ?: USUAL_SIZES, sizeof(double), MAX_SIZE));
     for (size_t i = 0; i < bytes.count; i++)
         for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++)
             if (rules_can_choose(collective) && (collective != CORALE_BARRIER || i == 0))
                 APPEND(cells, (struct cell){collective, FORM_BLOCKING, CORNER_PLAIN, CORALE_BASIC_DOUBLE, CORALE_OP_SUM,
                                             collective == CORALE_BARRIER ? 0 : bytes.at[i]});
+    qsort_r(cells.at, cells.count, sizeof *cells.at, by_buffer, &largest_team);
     return cells;
 }
 
@@ -92,6 +103,16 @@ static bool is_entrant(const struct setup *setup, const struct cell *cell)
     for (int i = 0; (name = corale_algorithm_name(cell->collective, i)) && strcmp(name, forced) != 0;)
         i++;
     return name || !*forced;
+}
+
+/* With the built-in choice, in any team. */
+static size_t cells_not_run(const struct study *study)
+{
+    size_t missed = 0;
+    for (size_t first = 0, count = 0; (count = setups_alike(study->setups, first)); first += count)
+        for (size_t cell = 0; cell < study->cells.count; cell++)
+            missed += study_result(study, first, cell)->timing.outcome == OUTCOME_PENDING;
+    return missed;
 }
 
 int tune_command(int argc, const char **argv)
@@ -106,17 +127,23 @@ int tune_command(int argc, const char **argv)
 
     struct setup_options chosen = {team_sizes(), "compact", "native", "private"};
     words_add(&chosen.settings, text("algorithm=%s", rivals()));
-    struct study study = {setups_choose(&chosen), contested_cells(), .rounds = ROUNDS, .wants = is_entrant};
+    struct study study = {setups_choose(&chosen), .rounds = ROUNDS, .wants = is_entrant,
+                          .spares_long_exchanges = !sizes};
+    int largest_team = study.setups.at[study.setups.count - 1].ranks;
+    study.cells = contested_cells(largest_team);
     /* Most cells are not wanted in most set-ups, which leaves time for the warm-ups and the launches. */
     double share_ns = seconds * 1e9 / (double)(ROUNDS * study.setups.count * study.cells.count);
     study.cell_ns = share_ns < LONGEST_CELL_NS ? share_ns : LONGEST_CELL_NS;
     study.deadline = start + (int64_t)(seconds * 1e9);
-    if (cores_are_crowded(study.setups.at[study.setups.count - 1].ranks))
+    if (cores_are_crowded(largest_team))
         cli_warn("there are more ranks than CPUs, so their rules will suit crowded jobs only");
     study_run(&study);
     if (study.troubled || !rules_are_founded(&study))
         cli_fail("%s; nothing was written", study.troubled ? "a job failed" : "too little time to compare anything");
 
+    size_t missed = cells_not_run(&study);
+    if (missed)
+        cli_warn("time ran out for %zu of the largest calls, which keep their built-in rules: see --seconds", missed);
     FILE *file = output_open(path);
     rules_print(file, &study);
     output_close(file, path);

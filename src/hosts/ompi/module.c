@@ -31,8 +31,9 @@ static const struct mpi_host host = {.apply_op = apply_op,
                                      .packed_size = hidden_type_packed_size,
                                      .wire = &wire_pml};
 
-/* Version 4's han gives up a call by making it again through the communicator's table, where it would find corale, and
- * so on for ever. Its functions are blocking ones. */
+#if OMPI_MAJOR_VERSION == 4 && OMPI_MINOR_VERSION > 0
+/* This version's han gives up a call by making it again through the communicator's table, where it would find corale,
+ * and so on for ever. Its functions are blocking ones. */
 static void pass_over_han(mca_coll_base_comm_coll_t *table)
 {
     mca_coll_base_avail_coll_t *below = NULL;
@@ -48,6 +49,9 @@ static void pass_over_han(mca_coll_base_comm_coll_t *table)
         }
     }
 }
+#else
+#define pass_over_han(table) (void)(table)
+#endif
 
 /* Modules are enabled by rising priority, so the table now holds those below corale. It must not
  * communicate: the other ranks may not have got this far. */
@@ -57,8 +61,7 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
     module->host = *comm->c_coll;
     if (!module->host.coll_allgather)
         return OMPI_ERR_NOT_FOUND;
-    if (OMPI_MAJOR_VERSION == 4)
-        pass_over_han(&module->host);
+    pass_over_han(&module->host);
     comm_open(&module->comm, comm, ompi_comm_rank(comm), ompi_comm_size(comm), OMPI_COMM_IS_INTER(comm), &host);
     entries_install(module);
     if (comm == MPI_COMM_WORLD) {

@@ -39,5 +39,5 @@ void *host_profiler_or(const char *name, void *own);
     }                                                                                                                  \
     CORALE_API int MPI_##name parameters                                                                               \
     {                                                                                                                  \
-        return atomic_load_explicit(&next_##name, memory_order_relaxed) arguments;                                     \
+        return next_##name arguments;                                                                                  \
     }

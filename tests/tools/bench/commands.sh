@@ -121,6 +121,7 @@ test_tune_writes_a_file_that_the_engine_reads() {
     local algorithm
     algorithm=$(awk '$1 == "barrier" { print $4 }' 'my tuning')
     CORALE_TUNING='my tuning' exits 0 crowded -n 2 -c barrier
+    [[ $algorithm != default ]] || algorithm=flat
     says "algorithm: ${algorithm:?}"
 }
 

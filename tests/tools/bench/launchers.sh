@@ -32,6 +32,15 @@ test_mpich_gets_its_own_worker_and_the_preload() {
     says "use preload"
 }
 
+# The launcher ends the command as the second number of ranks starts.
+# shellcheck disable=SC2016
+test_a_comparison_that_is_cut_short_keeps_its_results() {
+    printf '#!/bin/sh\nif [ "$2" = 2 ]; then kill $PPID; else exec mpirun.openmpi "$@"; fi\n' >launcher
+    chmod +x launcher
+    exits 143 bench --compare -n 1,2 -c barrier --forms blocking --corners plain --measure times --routes mpi ./launcher
+    [[ $(column ranks status <out.csv | paste -s -d ,) == "1 ok,2 not run" ]] || fail "$output" "$(cat out.csv)"
+}
+
 test_a_baseline_with_corale_in_it_is_an_error() {
     exits 1 bench -n 1 -c barrier --routes mpi mpirun.openmpi -x "LD_PRELOAD=$BUILD/src/hosts/libcorale-pmpi.so"
     says "corale is loaded where the MPI should run alone"

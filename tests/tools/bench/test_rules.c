@@ -42,13 +42,13 @@ static void assert_rules(corale_collective collective, const double *gains, cons
 static void a_limit_lies_halfway_between_two_winners(void **state)
 {
     (void)state;
-    assert_rules(CORALE_REDUCE, (double[]){0.5, 0.9, 1.5, 2}, "8 8K tree, 8 128K slices");
+    assert_rules(CORALE_REDUCE, (double[]){0.5, 0.9, 1.5, 2}, "8 8K default, 8 128K slices");
 }
 
 static void a_narrow_win_leaves_the_built_in_choice(void **state)
 {
     (void)state;
-    assert_rules(CORALE_REDUCE, (double[]){1.05, 1.05, 1.05, 1.05}, "8 128K tree");
+    assert_rules(CORALE_REDUCE, (double[]){1.05, 1.05, 1.05, 1.05}, "8 128K default");
 }
 
 static void no_rule_reaches_sizes_that_were_not_timed(void **state)
@@ -60,7 +60,7 @@ static void no_rule_reaches_sizes_that_were_not_timed(void **state)
 static void a_reduce_scatter_counts_the_blocks_of_all_ranks(void **state)
 {
     (void)state;
-    assert_rules(CORALE_REDUCE_SCATTER_BLOCK, (double[]){0.5, 2, 2, 2}, "8 16K tree, 8 1M slices");
+    assert_rules(CORALE_REDUCE_SCATTER_BLOCK, (double[]){0.5, 2, 2, 2}, "8 16K default, 8 1M slices");
 }
 
 int main(void)

@@ -45,6 +45,12 @@ int cell_teams(const struct cell *cell, int ranks)
     return cell->corner == CORNER_SUBTEAM && ranks >= 4 ? 2 : 1;
 }
 
+size_t cell_blocks(const struct cell *cell, int ranks)
+{
+    const struct traits *of_cell = cell_traits(cell);
+    return of_cell->send == BLOCK_PER_RANK || of_cell->recv == BLOCK_PER_RANK ? (size_t)ranks : 1;
+}
+
 size_t cell_crossing_bytes(const struct cell *cell, int ranks)
 {
     const struct traits *traits = cell_traits(cell);

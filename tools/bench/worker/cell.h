@@ -42,6 +42,8 @@ struct traits {
 const struct traits *cell_traits(const struct cell *cell);
 size_t cell_count(const struct cell *cell); /* elements in one block */
 size_t cell_bytes(const struct cell *cell); /* of data in one block */
+/* In its larger buffer. */
+size_t cell_blocks(const struct cell *cell, int ranks);
 /* The bytes that the busiest rank must fetch from the others. */
 size_t cell_crossing_bytes(const struct cell *cell, int ranks);
 /* A sub-team is every other rank, in reverse order, or all of them if that would leave one alone. */
