@@ -68,8 +68,7 @@ INLINE bool is_over(struct corale_request *request)
     return true;
 }
 
-/* Requests that are over, and whose `completed` is due once the lock is free: a host may run the program's code in it.
- */
+/* Requests whose `completed` is due once the lock is free: a host may run the program's code in it. */
 struct finished {
     struct corale_request *first, **end;
 };
@@ -78,7 +77,8 @@ INLINE void complete(struct corale_request *request, struct finished *finished)
 {
     if (request->completed) {
         *finished->end = request;
-        *(finished->end = &request->next) = NULL;
+        finished->end = &request->next;
+        request->next = NULL;
     } else {
         atomic_store_explicit(&request->running, false, memory_order_release);
     }

@@ -6,7 +6,7 @@ foreach abi, mpi : mpis
   # The libraries of the MPICH ABI go by several names, so that preload binds to whichever is loaded.
   unlinked = abi == 'mpich'
   preloads += {abi: shared_library(unlinked ? 'corale-pmpi-mpich' : 'corale-pmpi',
-    files('pmpi/collectives.c', 'pmpi/comms.c', 'pmpi/host.c', 'pmpi/memory.c'),
+    files('pmpi/collectives.c', 'pmpi/comms.c', 'pmpi/host.c', 'pmpi/lifetimes.c', 'pmpi/memory.c'),
     c_args: engine_args,
     dependencies: [engine_dep, unlinked ? mpi.partial_dependency(compile_args: true, includes: true) : mpi],
     link_with: netpaths[abi],

@@ -48,13 +48,7 @@ static struct entry **link_to(MPI_Comm handle)
     return link;
 }
 
-/* The program's delete callbacks may call collectives on a communicator that is being freed, before or after
- * `forget`, which differs between ranks. A new entry would outlive it, and be found for the next communicator with
- * that handle. So those calls go to the host. */
-static _Thread_local const struct dying {
-    MPI_Comm handle;
-    const struct dying *outer; /* a callback may free another */
-} * dying;
+static _Thread_local const struct dying *dying;
 
 static bool is_dying(MPI_Comm handle)
 {
@@ -80,7 +74,7 @@ static int forget(MPI_Comm handle, int key, void *value, void *state)
 {
     (void)key, (void)state;
     struct entry *entry = value;
-    if (!is_dying(handle))
+    if (!is_dying(handle) && !world_is_over())
         PMPI_Comm_set_name(handle, name_of_the_dead);
     comm_close(&entry->comm);
     pthread_mutex_lock(&lock);
@@ -153,7 +147,7 @@ static void leave_to_host(MPI_Comm handle, bool leaves)
         entry->comm.in_host = leaves;
 }
 
-static void start_dying(struct dying *one, MPI_Comm handle)
+void comms_start_dying(struct dying *one, MPI_Comm handle)
 {
     leave_to_host(handle, true);
     line_see_in_use(handle);
@@ -161,68 +155,13 @@ static void start_dying(struct dying *one, MPI_Comm handle)
     dying = one;
 }
 
-/* Returns the host's `code`. After a failure, the communicator lives on. */
-static int end_dying(const struct dying *one, int code)
+int comms_end_dying(const struct dying *one, int code)
 {
     dying = one->outer;
     if (code != MPI_SUCCESS)
         leave_to_host(one->handle, false);
     return code;
 }
-
-static int free_by(int (*host_free)(MPI_Comm *), MPI_Comm *handle)
-{
-    struct dying one;
-    start_dying(&one, handle ? *handle : MPI_COMM_NULL);
-    return end_dying(&one, host_free(handle));
-}
-
-/* MPICH's list of attributes is broken while it deletes them, so none may be added to MPI_COMM_SELF's from here on. */
-CORALE_API int PMPI_Finalize(void)
-{
-    struct dying self;
-    derived_stop_keeping();
-    start_dying(&self, MPI_COMM_SELF);
-    return end_dying(&self, HOST(PMPI_Finalize)());
-}
-ALSO_AS_MPI(Finalize, (void), ())
-
-CORALE_API int PMPI_Comm_free(MPI_Comm *handle)
-{
-    return free_by(HOST(PMPI_Comm_free), handle);
-}
-ALSO_AS_MPI(Comm_free, (MPI_Comm * handle), (handle))
-
-CORALE_API int PMPI_Comm_disconnect(MPI_Comm *handle)
-{
-    return free_by(HOST(PMPI_Comm_disconnect), handle);
-}
-ALSO_AS_MPI(Comm_disconnect, (MPI_Comm * handle), (handle))
-
-#ifdef OPEN_MPI /* which sets the handle at once */
-static int expect_copy(int code, const MPI_Comm *copy)
-{
-    if (code == MPI_SUCCESS)
-        line_expect_idup(*copy);
-    return code;
-}
-
-CORALE_API int PMPI_Comm_idup(MPI_Comm handle, MPI_Comm *copy, MPI_Request *request)
-{
-    return expect_copy(HOST(PMPI_Comm_idup)(handle, copy, request), copy);
-}
-ALSO_AS_MPI(Comm_idup, (MPI_Comm handle, MPI_Comm *copy, MPI_Request *request), (handle, copy, request))
-
-/* One preload serves versions 4 and 5. A program may find this function and take the host to have it. */
-CORALE_API int PMPI_Comm_idup_with_info(MPI_Comm handle, MPI_Info info, MPI_Comm *copy, MPI_Request *request)
-{
-    __typeof__(PMPI_Comm_idup_with_info) *with_info = HOST(PMPI_Comm_idup_with_info);
-    return with_info ? expect_copy(with_info(handle, info, copy, request), copy)
-                     : PMPI_Comm_idup(handle, copy, request);
-}
-ALSO_AS_MPI(Comm_idup_with_info, (MPI_Comm handle, MPI_Info info, MPI_Comm *copy, MPI_Request *request),
-            (handle, info, copy, request))
-#endif
 
 int comms_find_slowly(MPI_Comm handle, struct comm **comm)
 {

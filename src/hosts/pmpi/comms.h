@@ -24,5 +24,16 @@ INLINE struct comm *comms_find_recent(MPI_Comm handle)
     return LIKELY(found) ? &entry->comm : NULL;
 }
 
+/* The program's delete callbacks may call collectives on a communicator that is being freed, before or after corale's
+ * own callback, which differs between ranks. A new entry would outlive it, and be found for the next communicator with
+ * that handle. So between these two, its calls go to the host. */
+struct dying {
+    MPI_Comm handle;
+    const struct dying *outer; /* a callback may free another */
+};
+void comms_start_dying(struct dying *one, MPI_Comm handle);
+/* Returns the host's `code`. After a failure, the communicator lives on. */
+int comms_end_dying(const struct dying *one, int code);
+
 /* Readies the preload at the first call that it sees. */
 void comms_start(MPI_Comm first);
