@@ -99,8 +99,10 @@ void waiter_rest(struct waiter *waiter, struct manners *manners, bell_t *bell)
     if (waiter->armed) {
         waiter->armed = false;
         /* A rank that has rung may post to many others first. It would have to wake each of them for every post. */
-        if (nap(bell, nap_length(manners, bell, clock_ns(CLOCK_MONOTONIC) - waiter->sleep_at)))
+        if (nap(bell, nap_length(manners, bell, clock_ns(CLOCK_MONOTONIC) - waiter->sleep_at))) {
             waiter->sleep_at = 0;
+            return;
+        }
         if (manners->progress) /* untimed, as it runs in cold caches */
             manners->progress(manners->context);
     }
