@@ -112,8 +112,7 @@ static bool fold_user_unpacked(const struct reducer *reducer, char *to, const ch
     size_t spacing = (size_t)labs(type->extent);
     size_t footprint = (size_t)(type->high - type->low);
     /* Elements that interleave or overlap go one by one. */
-    size_t batch =
-        spacing >= footprint ? max_size(1, min_size(USER_BATCH / 4 / spacing, reducer_elements(reducer, bytes))) : 1;
+    size_t batch = spacing >= footprint ? max_size(1, min_size(USER_BATCH / 4 / spacing, op_count(reducer, bytes))) : 1;
     /* An op may assign whole structs, with members at either end that the type leaves out. */
     size_t margin = min_size(spacing - min_size(spacing, footprint), USER_BATCH / 4);
     size_t room = round_up((batch - 1) * spacing + footprint + 2 * margin + LINE, LINE);

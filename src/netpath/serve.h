@@ -123,13 +123,13 @@ INLINE enum reason take_arguments(struct operands *operands, const struct comm *
 }
 
 /* MPI may cut up a vector for a user op, but no host does if the op does not commute. So hypre and Trilinos pass whole
- * lists and structs as ints or bytes. The limit bounds the working memory. */
-INLINE void keep_record_whole(struct call *call, MPI_Datatype handle)
+ * lists and structs as ints or bytes. Ranks agree only on a type's size. The limit bounds the working memory. */
+INLINE void keep_record_whole(struct call *call)
 {
     enum { LONGEST_RECORD = 64 * KIB };
     struct reducer *reducer = &call->reducer;
     if (is_one_of(call->collective, REDUCTIONS & ~REDUCE_SCATTERS) && UNLIKELY(!reducer->op.commutative) &&
-        named_find(handle)->type && reducer->type->dense && call->bytes <= LONGEST_RECORD)
+        reducer->element <= sizeof(int64_t) && call->bytes <= LONGEST_RECORD)
         reducer->element = call->bytes;
 }
 
@@ -170,7 +170,7 @@ INLINE int admit(struct comm *comm, const struct mpi_args *args, enum form form,
     }
     if (LIKELY(reason == REASON_NONE)) {
         call_bind(call, collective, comm->team);
-        keep_record_whole(call, args->recv.type);
+        keep_record_whole(call);
         if (LIKELY(!comm->team->bridge) || comm->team->bridge->choose(comm->team, call))
             return MPI_SUCCESS;
         reason = REASON_SPANS_NODES;

@@ -125,15 +125,20 @@ void check_whole_records(MPI_Comm comm)
     static int result[16 * KIB];
     int rank = rank_in(comm);
     MPI_Op op = MPI_OP_NULL;
+    MPI_Datatype type = MPI_INT;
     MPI_Op_create(add_records, 0, &op);
+    if (rank == 0) /* which must make no difference */
+        MPI_Type_dup(MPI_INT, &type);
     for (int count = 4; count <= 16 * KIB; count *= 4) {
         record[0] = count;
         record[count - 1] = 1;
-        MPI_Allreduce(record, result, count, MPI_INT, op, comm);
+        MPI_Allreduce(record, result, count, type, op, comm);
         CHECK(result[count - 1] == size_of(comm));
         result[count - 1] = 0;
-        MPI_Reduce(record, result, count, MPI_INT, op, 1, comm);
+        MPI_Reduce(record, result, count, type, op, 1, comm);
         CHECK(rank != 1 || result[count - 1] == size_of(comm));
     }
+    if (rank == 0)
+        MPI_Type_free(&type);
     MPI_Op_free(&op);
 }

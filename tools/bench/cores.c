@@ -46,13 +46,13 @@ static void load(void)
     cpus.cores = (int)cpus.count;
     for (unsigned index = 1; (int)cpus.count < hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU); index++)
         add_threads(topology, index);
-    static const hwloc_obj_type_t groups[] = {HWLOC_OBJ_L3CACHE, HWLOC_OBJ_NUMANODE};
-    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
-        hwloc_obj_t group = hwloc_get_obj_by_type(topology, groups[i], 0);
-        if (group && !hwloc_bitmap_iszero(group->cpuset))
-            hwloc_bitmap_and(mask, mask, group->cpuset);
+    for (hwloc_obj_t node = NULL; (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));) {
+        hwloc_obj_t cache = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_L3CACHE, NULL);
+        do {
+            hwloc_bitmap_and(mask, node->cpuset, (cache ?: node)->cpuset);
+            cpus.per_group = hwloc_bitmap_weight(mask) > cpus.per_group ? hwloc_bitmap_weight(mask) : cpus.per_group;
+        } while (cache && (cache = cache->next_cousin));
     }
-    cpus.per_group = hwloc_bitmap_weight(mask);
     hwloc_bitmap_free(mask);
     hwloc_topology_destroy(topology);
     corale_machine machine;

@@ -11,7 +11,7 @@ const char *binding_name(size_t binding);
 int cores_count(void);
 /* Whether it is bound to some of the machine's CPUs. */
 bool cores_are_confined(void);
-/* The CPUs that share a last-level cache and a NUMA node with the first. */
+/* The most CPUs that share a last-level cache and a NUMA node. */
 int cores_cpus_per_group(void);
 /* Whether that many ranks cannot all run at once, given the CPUs and any quota. */
 bool cores_are_crowded(int ranks);

@@ -119,9 +119,13 @@ static void plot_series(FILE *to, const struct study *study, size_t first_setup,
     plot_if_any(to, &curves);
 }
 
+/* For the last number of ranks that has run. */
 void figures_by_size(FILE *to, const struct study *study)
 {
-    int ranks = study->setups.at[study->setups.count - 1].ranks;
+    size_t last = study->setups.count - 1;
+    while (last > 0 && study_result(study, last, 0)->timing.outcome == OUTCOME_PENDING)
+        last--;
+    int ranks = study->setups.at[last].ranks;
     for (size_t setup = 0, setups = 0; (setups = setups_alike(study->setups, setup)); setup += setups)
         for (size_t cell = 0, sizes = 0; (sizes = series_length(&study->cells, cell)); cell += sizes)
             if (study->setups.at[setup].ranks == ranks)

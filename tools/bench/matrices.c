@@ -5,6 +5,8 @@
 #include "record.h"
 #include "worker/probe.h"
 
+#include <corale_lab.h>
+
 #include <numa.h>
 #include <numaif.h>
 #include <string.h>
@@ -78,7 +80,7 @@ static double read_gbps(int node)
     static unsigned char target[TARGET_BYTES];
     double times[PASSES];
     size_t bytes = LEAST_SOURCE;
-    while ((long)bytes < 2 * sysconf(_SC_LEVEL3_CACHE_SIZE))
+    while ((long)bytes < 2 * sysconf(_SC_LEVEL3_CACHE_SIZE) && 2 * bytes <= corale_machine_memory() / 2)
         bytes *= 2;
     struct bitmask *nodes = numa_bitmask_setbit(numa_allocate_nodemask(), (unsigned)node);
     unsigned char *source = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

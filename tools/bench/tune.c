@@ -92,7 +92,8 @@ static struct cells contested_cells(int largest_team)
             if (rules_can_choose(collective) && (collective != CORALE_BARRIER || i == 0))
                 APPEND(cells, (struct cell){collective, FORM_BLOCKING, CORNER_PLAIN, CORALE_BASIC_DOUBLE, CORALE_OP_SUM,
                                             collective == CORALE_BARRIER ? 0 : bytes.at[i]});
-    qsort_r(cells.at, cells.count, sizeof *cells.at, by_buffer, &largest_team);
+    if (cells.count)
+        qsort_r(cells.at, cells.count, sizeof *cells.at, by_buffer, &largest_team);
     return cells;
 }
 
