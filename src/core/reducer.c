@@ -68,7 +68,7 @@ enum { ON_STACK = 2 * (BATCH_BYTES + LINE) };
 /* The reducer's element may be several of the type's. */
 INLINE size_t op_count(const struct reducer *reducer, size_t bytes)
 {
-    return bytes == reducer->type->size ? 1 : bytes / reducer->type->size;
+    return elements_in(bytes, reducer->type->size);
 }
 
 /* NULL: no memory. */

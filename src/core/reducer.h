@@ -23,10 +23,14 @@ bool reducer_fold_many(const struct reducer *reducer, void *to, const char *cons
 bool reducer_fold_posts(const struct reducer *reducer, char *to, const char *const *sources, int count, size_t bytes,
                         uint64_t far, uint64_t echoes) PRIVATE_API(reducer_fold_posts);
 
+INLINE size_t elements_in(size_t bytes, size_t element)
+{
+    return LIKELY((element & (element - 1)) == 0) ? bytes >> __builtin_ctzl(element) : bytes / element;
+}
+
 INLINE size_t reducer_elements(const struct reducer *reducer, size_t bytes)
 {
-    size_t element = reducer->element;
-    return LIKELY((element & (element - 1)) == 0) ? bytes >> __builtin_ctzl(element) : bytes / element;
+    return elements_in(bytes, reducer->element);
 }
 
 /* The cases that take one pass. False if this is none of them. */

@@ -180,6 +180,8 @@ foreach abi, mpi : mpis
         'job': ['2', '--mca', 'coll_corale_ring', 'large'] + each,
         'served': ['-f', '-e', 'coll_corale_ring.*whole number'],
       },
+      'above han': {'job': ['3', '--mca', 'coll_han_priority', '50'] + each},
+      'below han': {'job': ['3', '--mca', 'coll_han_priority', '100'] + each},
       'below tuned': {'job': ['3', '--mca', 'coll_corale_priority', '20'] + each},
       'without tuned': {'job': ['3', '--mca', 'coll', '^tuned'] + each},
     }}

@@ -86,7 +86,7 @@ static int by_buffer(const void *left, const void *right, void *team)
 static struct cells contested_cells(int largest_team)
 {
     struct cells cells = {0};
-    struct numbers bytes = rising(list_numbers("sizes", sizes ?: USUAL_SIZES, sizeof(double), MAX_SIZE));
+    struct numbers bytes = list_numbers("sizes", sizes ?: USUAL_SIZES, sizeof(double), MAX_SIZE);
     for (size_t i = 0; i < bytes.count; i++)
         for (corale_collective collective = 0; collective < CORALE_COLLECTIVES; collective++)
             if (rules_can_choose(collective) && (collective != CORALE_BARRIER || i == 0))

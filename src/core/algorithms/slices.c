@@ -46,7 +46,7 @@ static bool step(struct call *call)
     const struct tree *tree = tree_of(call);
     const struct holders team = {0, tree->size};
     uint64_t height = (uint64_t)tree->height;
-    bool rooted = call->collective == CORALE_REDUCE;
+    bool rooted = descends_to_root(call);
     /* A segment of one element cannot be sliced, and a rank would fold a whole group's. Only a user op has such long
      * ones. */
     size_t element = call->reducer.element;

@@ -192,7 +192,7 @@ INLINE struct group writers_in(const struct call *call, int round, int rounds, i
 static bool exchange_trays(struct call *call)
 {
     struct progress *at = &call->at;
-    int rounds = (call->lane->size - 1) / group_size(call) + 1;
+    int rounds = (int)divide_up((size_t)call->lane->size, (size_t)group_size(call));
     int own = call->lane->rank / group_size(call);
     for (; at->taking.round < rounds; release(call, (uint64_t)at->taking.round++)) {
         while (at->giving.round < rounds &&

@@ -92,6 +92,11 @@ corale_request_t *request_take(size_t types)
     return NULL;
 }
 
+int request_lacks_memory(struct comm *comm)
+{
+    return comm_fail(comm, FAIL(CORALE_ERR_RESOURCE, "rank %d has no memory for a request", comm->rank));
+}
+
 /* The program may free the communicator, and a user op and its type, while the request still needs them. */
 static void retain_objects(corale_request_t *request, MPI_Comm comm)
 {
@@ -168,7 +173,7 @@ int request_issue(corale_request_t *request, struct comm *comm, enum form form, 
     if (verdict == MPI_SUCCESS)
         verdict = join_progress();
     if (verdict == MPI_SUCCESS && !copy_arrays(request, comm))
-        verdict = comm_fail(comm, FAIL(CORALE_ERR_RESOURCE, "rank %d has no memory for a request", comm->rank));
+        verdict = request_lacks_memory(comm);
     if (verdict == MPI_SUCCESS && !call_is_empty(&request->core.call)) {
         if (persistent)
             verdict = open_own_lane(request, comm);

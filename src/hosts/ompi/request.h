@@ -20,6 +20,8 @@ void requests_close(void);
 
 /* NULL: no memory. */
 corale_request_t *request_take(size_t types);
+/* Breaks the team, and returns an MPI error code. */
+COLD int request_lacks_memory(struct comm *comm);
 /* Takes the request and admit's verdict on its call. Returns an MPI error code, or TO_HOST. */
 int request_issue(corale_request_t *request, struct comm *comm, enum form form, int verdict, MPI_Request *handle);
 
@@ -27,6 +29,6 @@ INLINE int serve_request(struct comm *comm, const struct mpi_args *args, enum fo
 {
     corale_request_t *request = request_take(operands_room(args->collective, comm));
     if (UNLIKELY(!request))
-        return comm_fail(comm, FAIL(CORALE_ERR_RESOURCE, "rank %d has no memory for a request", comm->rank));
+        return request_lacks_memory(comm);
     return request_issue(request, comm, form, admit(comm, args, form, &request->operands, &request->core.call), handle);
 }
